@@ -1,0 +1,22 @@
+"""Expected counts as tables: what EM passes between workers and what a store keeps."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+_KEYS = [(name, pa.string()) for name in ("lang", "style", "native", "typed")]
+COUNTS = pa.schema([*_KEYS, ("count", pa.float64())])
+HABITS = pa.schema([("author", pa.string()), *COUNTS])
+
+POST = "<post>"
+"""The `native` of rows that count posts in a language and style."""
+FIT = "<fit>"
+"""The `native` of rows that measure an E-step: its words and their log-likelihood."""
+
+
+def add(tables: Iterable[pa.Table]) -> pa.Table:
+    """Sum counts, or habits, in the order given, so that the result is always the same."""
+    joined = pa.concat_tables(list(tables) or [COUNTS.empty_table()])
+    keys = joined.column_names[:-1]
+    summed = joined.group_by(keys, use_threads=False).aggregate([("count", "sum")])
+    return summed.select([*keys, "count_sum"]).rename_columns(joined.column_names)

@@ -1,0 +1,54 @@
+"""The command line. A command's module imports its machinery only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from deroman.models.errors import DeromanError
+
+COMMANDS = (
+    "convert",
+    "run",
+    "explain",
+    "evaluate",
+    "train",
+    "queries",
+    "crawl",
+    "schedule",
+    "export",
+    "report",
+    "forget",
+)
+
+
+class Commands(click.Group):
+    """Finds each command in the module of its name, and turns users' errors into one line."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends these quietly
+        except (DeromanError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="deroman")
+def main() -> None:
+    """Turn romanized Russian and Arabizi back into native script.
+
+    \b
+    Example:
+      echo "4to mowet bit' ly4we" | deroman convert
+    """
