@@ -1,0 +1,108 @@
+"""Stretches of a file's bytes as Arrow arrays, and the file with those stretches replaced."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Offsets = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+_LF, _CR = b"\n\r"
+
+
+def split_lines(data: bytes) -> tuple[Offsets, Offsets]:
+    """Where each line starts and ends, without its LF, CRLF or CR."""
+    codes = np.frombuffer(data, np.uint8)
+    if b"\r" in data:
+        feeds, returns = codes == _LF, codes == _CR
+        feeds[1:] &= ~returns[:-1]
+        ends = np.flatnonzero(feeds | returns)
+        following = codes[np.minimum(ends + 1, len(data) - 1)]
+        nexts = ends + 1 + (returns[ends] & (following == _LF))
+    else:
+        ends = np.flatnonzero(codes == _LF)
+        nexts = ends + 1
+    starts = np.append(0, nexts)
+    if starts[-1] == len(data):
+        return starts[:-1], ends
+    return starts, np.append(ends, len(data))
+
+
+def _indices(values: Offsets) -> pa.Array:
+    # pa.array() would import pandas, which takes longer than converting a line.
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(values)])
+
+
+def _tiles(data: bytes, starts: Offsets, ends: Offsets, first: int, last: int) -> pa.Array:
+    """`data[first:last]` as gap, span, gap, ..., gap, without a copy."""
+    cuts = np.empty(2 * len(starts) + 2, np.int32)
+    cuts[0], cuts[1:-1:2], cuts[2:-1:2], cuts[-1] = first, starts, ends, last
+    buffers = [None, pa.py_buffer(cuts), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.binary(), len(cuts) - 1, buffers)
+
+
+def cut(data: bytes, starts: Offsets, ends: Offsets) -> pa.Array:
+    """The bytes of each span. Spans are in order and do not overlap."""
+    tiles = _tiles(data, starts, ends, 0, len(data))
+    return tiles.take(_indices(np.arange(1, len(tiles), 2)))
+
+
+def splice(
+    data: bytes,
+    starts: Offsets,
+    ends: Offsets,
+    new: pa.Array,
+    within: tuple[int, int] | None = None,
+) -> pa.Buffer:
+    """The data, or the stretch `within`, with each span replaced by its entry of `new`."""
+    tiles = _tiles(data, starts, ends, *(within or (0, len(data))))
+    order = np.arange(len(tiles))
+    order[1::2] = len(tiles) + np.arange(len(new))
+    return joined(pa.concat_arrays([tiles, new.cast(pa.binary())]).take(_indices(order)))
+
+
+def joined(strings: pa.Array) -> pa.Buffer:
+    """All the strings end to end, without a copy."""
+    if not len(strings):
+        return pa.py_buffer(b"")
+    _, offsets, data = strings.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset)
+    return data[int(bounds[0]) : int(bounds[-1])]
+
+
+def as_text(raw: pa.Array) -> pa.Array:
+    """Bytes as strings, with null for those that are not UTF-8."""
+    try:
+        return raw.cast(pa.string())
+    except pa.ArrowInvalid:
+        return pa.array([_decoded(value) for value in raw.to_pylist()], pa.string())
+
+
+def _decoded(value: bytes | None) -> str | None:
+    try:
+        return None if value is None else value.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    """Arrow's booleans as numpy's, with null as false."""
+    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return mask
+
+
+def matches(strings: pa.Array, pattern: str) -> Mask:
+    return as_mask(pc.match_substring_regex(strings, pattern))
+
+
+def lengths(strings: pa.Array) -> Offsets:
+    """Each string's length in bytes."""
+    sizes: Offsets = pc.binary_length(strings).fill_null(0).to_numpy().astype(np.int64)
+    return sizes
+
+
+def replace_where(values: pa.Array, mask: Mask, new: list[str] | list[bytes]) -> pa.Array:
+    if not mask.any():
+        return values
+    return pc.replace_with_mask(values, pa.array(mask), pa.array(new, values.type))

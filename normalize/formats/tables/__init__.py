@@ -1,0 +1,1 @@
+"""Files of rows: plain text, JSONL, CSV, TSV, Parquet and xlsx."""

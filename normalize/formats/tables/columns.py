@@ -1,0 +1,125 @@
+"""Which row is the header, what its columns are for, and what ours may be called."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from deroman.normalize.formats.options import ReadOptions
+from deroman.normalize.formats.source import Source
+
+ADDED = ("native", "lang", "confidence")
+HEADER_ROWS = 50
+"""How far down a header is looked for."""
+
+TEXT_NAMES = ("text", "message", "content", "body")
+AUTHOR_NAMES = ("author", "user", "from", "sender")
+# These count only where none of the usual names is present.
+_RARER_TEXT_NAMES = (
+    *("fulltext", "messagetext", "tweettext", "commenttext", "tweet", "comment", "post", "msg"),
+    *("текст", "сообщение", "комментарий", "النص", "الرسالة"),
+)
+_RARER_AUTHOR_NAMES = (
+    *("authorid", "userid", "fromid", "senderid", "username", "screenname", "authorname"),
+    *("sendername", "nick", "nickname", "автор", "отправитель", "пользователь", "المرسل"),
+)
+_ID_NAMES = ("id", "idstr", "postid", "messageid", "msgid", "tweetid", "commentid")
+_TIME_NAMES = (
+    *("createdat", "createdutc", "created", "createdtime", "timestamp", "timestampms", "datetime"),
+    *("publishedat", "published", "postedat", "sentat", "date", "time", "ts", "дата", "время"),
+)
+_CLOCK_BESIDE = {"date": "time", "дата": "время"}
+
+
+class Roles(NamedTuple):
+    text: str
+    author: str | None
+    id: str | None
+    time: tuple[str, ...]
+    """No column, one, or a date and a time of day."""
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _named(columns: Sequence[str], names: Iterable[str]) -> list[str]:
+    return [column for name in names for column in columns if _folded(column) == name]
+
+
+def find_roles(source: Source, columns: Sequence[str], options: ReadOptions) -> Roles:
+    def only(found: list[str], role: str) -> str:
+        if len(found) == 1:
+            return found[0]
+        problem = f"{' or '.join(found)} could be the {role}" if found else f"no {role} column"
+        raise source.error(f"{problem}; choose with --{role}-column among: {', '.join(columns)}")
+
+    def chosen(name: str, role: str) -> str:
+        found = [name] if name in columns else _named(columns, [_folded(name)])
+        if not found:
+            listed = ", ".join(columns)
+            raise source.error(f"no column {name!r} for --{role}-column; there are: {listed}")
+        return only(found, role)
+
+    if options.text_column:
+        text = chosen(options.text_column, "text")
+    else:
+        text = only(_named(columns, TEXT_NAMES) or _named(columns, _RARER_TEXT_NAMES), "text")
+    others = [column for column in columns if column != text]
+    if options.author_column is None:
+        found = _named(others, AUTHOR_NAMES) or _named(others, _RARER_AUTHOR_NAMES)[:1]
+        author = only(found, "author") if found else None
+    else:
+        author = chosen(options.author_column, "author") if options.author_column else None
+    time = _named(others, _TIME_NAMES)[:1]
+    if time and _folded(time[0]) in _CLOCK_BESIDE:
+        time += _named(others, [_CLOCK_BESIDE[_folded(time[0])]])[:1]
+    return Roles(text, author, next(iter(_named(others, _ID_NAMES)), None), tuple(time))
+
+
+def names_text(row: Sequence[str], options: ReadOptions) -> bool:
+    """Whether a row, taken as a header, has a column of text."""
+    if options.text_column:
+        return bool(_named(row, [_folded(options.text_column)]))
+    return bool(_named(row, (*TEXT_NAMES, *_RARER_TEXT_NAMES)))
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
+    """The header's index. Whatever stands above it is narrower: titles, notes and blank rows."""
+    widths = [0 if row and row[0].startswith("# ") else filled(row) for row in rows]
+    named = [
+        index
+        for index, row in enumerate(rows)
+        if widths[index]
+        and names_text(row, options)
+        and all(above <= 1 or above < widths[index] for above in widths[:index])
+    ]
+    if named:
+        return next((index for index in named if widths[index] > 1), named[0])
+    return next((index for index, width in enumerate(widths) if 2 * width > max(widths)), None)
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    """A name of its own for each column, also for one that is unnamed or named twice."""
+    names: list[str] = []
+    for number, name in enumerate(header, 1):
+        if not name or name in names:
+            name = f"{name or 'column'}_{number}"
+            while name in header:
+                name += "_"
+        names.append(name)
+    return names
+
+
+def added_names(columns: Iterable[str]) -> list[str]:
+    """Names for our columns that are none of the user's, in any letter case."""
+    taken = {column.casefold() for column in columns}
+    names = []
+    for name in ADDED:
+        while name in taken:
+            name = f"deroman_{name}"
+        names.append(name)
+    return names

@@ -1,0 +1,159 @@
+"""What every file of rows offers, whatever its format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+
+from deroman.normalize.formats.options import ReadOptions
+from deroman.normalize.formats.source import Part, Source
+from deroman.normalize.formats.spans import joined
+from deroman.normalize.formats.tables import cells
+from deroman.normalize.formats.tables.columns import Roles, find_roles
+
+Results = Callable[[int], pa.Table]
+"""Gives `native`, `lang` and `confidence` for the next so many texts."""
+Texts = tuple[pa.Array, pa.Array | None]
+"""A batch for the converter: texts, and their authors."""
+
+_NAMING_KEYS = ("id", "id_str", "username", "screen_name", "name")
+
+
+class Reject(NamedTuple):
+    place: str
+    reason: str
+    record: str
+
+
+@dataclass
+class ArrowRows:
+    """Rows whose columns each have one type."""
+
+    cells: pa.Table
+    rejects: Sequence[Reject] = ()
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def strings(self, name: str) -> pa.Array:
+        return cells.as_strings(cells.whole(self.cells[name]))
+
+    def others(self, used: Collection[str | None]) -> pa.Array:
+        """The remaining columns, as a JSON object for each row."""
+        names = [name for name in self.cells.column_names if name not in used]
+        if not names:
+            return pa.nulls(len(self), pa.string())
+        return cells.json_members(self.cells.select(names), "{", "}")
+
+    def table(self, schema: pa.Schema) -> pa.Table:
+        return self.cells
+
+
+@dataclass
+class RecordRows:
+    """Rows whose cells each have their own type, as in JSON and spreadsheets."""
+
+    records: list[dict[str, Any]]
+    rejects: Sequence[Reject] = ()
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def values(self, name: str) -> list[Any]:
+        return [record.get(name) for record in self.records]
+
+    def strings(self, name: str) -> pa.Array:
+        return cells.value_texts(self.values(name))
+
+    def others(self, used: Collection[str | None]) -> pa.Array:
+        rests = ({k: v for k, v in record.items() if k not in used} for record in self.records)
+        return pa.array([cells.to_json(rest) if rest else None for rest in rests], pa.string())
+
+    def table(self, schema: pa.Schema) -> pa.Table:
+        columns = [cells.typed_values(self.values(field.name), field.type) for field in schema]
+        return pa.table(columns, schema=schema)
+
+
+Rows = ArrowRows | RecordRows
+
+
+def read_authors(rows: Rows, name: str) -> pa.Array:
+    """An author may be a whole profile, whose counters change from post to post."""
+    authors = rows.strings(name)
+    if b"{" not in joined(authors).to_pybytes():
+        return authors
+    profiles = rows.values(name) if isinstance(rows, RecordRows) else rows.cells[name].to_pylist()
+    return cells.value_texts(
+        [
+            next((who[key] for key in _NAMING_KEYS if who.get(key)), who)
+            if isinstance(who, dict)
+            else who
+            for who in profiles
+        ]
+    )
+
+
+class TableFile(ABC):
+    """A file that is read in batches of rows, any number of times."""
+
+    format: str
+    columns: list[str]
+    """Unique names. A file with none is empty."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self.source = source
+        self.options = options
+
+    @abstractmethod
+    def batches(self, part: Part | None = None, *, brief: bool = False) -> Iterator[Rows]:
+        """The rows in order. If `brief`, only the text and the author are needed."""
+
+    @abstractmethod
+    def write(self, sink: IO[bytes], results: Results) -> None:
+        """Write the file again in its own format, with the results."""
+
+    def parts(self) -> list[Part | None]:
+        return [None]
+
+    def roles(self) -> Roles:
+        return find_roles(self.source, self.columns, self.options)
+
+    def checked(self, *, brief: bool = False) -> Iterator[Rows]:
+        """All rows; a malformed one is an error."""
+        for rows in self.batches(brief=brief):
+            if rows.rejects:
+                raise self.source.error(rows.rejects[0].reason, rows.rejects[0].place)
+            if len(rows):
+                yield rows
+
+    def texts(self) -> Iterator[Texts]:
+        for rows in self.checked(brief=True):
+            roles = self.roles()
+            yield (
+                rows.strings(roles.text),
+                read_authors(rows, roles.author) if roles.author else None,
+            )
+
+    def schema(self) -> pa.Schema:
+        return pa.schema([(name, pa.string()) for name in self.columns])
+
+    def converted(self, schema: pa.Schema, results: Results) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """The file's own columns and the results, batch by batch."""
+        for rows in self.checked():
+            yield rows.table(schema), results(len(rows))
+
+
+class RecordFile(TableFile):
+    """A file whose columns' types are known only when all of it has been read."""
+
+    def schema(self) -> pa.Schema:
+        kinds: dict[str, set[pa.DataType]] = {}
+        for rows in self.checked():
+            assert isinstance(rows, RecordRows)
+            for name in self.columns:
+                seen = kinds.setdefault(name, set())
+                if pa.string() not in seen:
+                    seen.update(cells.value_type(v) for v in rows.values(name) if v is not None)
+        return pa.schema((name, cells.common_type(kinds.get(name, set()))) for name in self.columns)
