@@ -1,0 +1,68 @@
+"""Choosing the posts to keep, and storing them before the checkpoint that covers them."""
+
+import time
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from deroman.crawler.checkpoints import Checkpoint
+from deroman.crawler.posts import Post, posts_table
+from deroman.crawler.seen import Seen
+from deroman.crawler.shelf import CHECKPOINT, SEEN, Shelf
+
+# A kill costs at most this much fetching, which the next run repeats.
+SAVE_POSTS = 20_000
+SAVE_SECONDS = 5.0
+
+Detector = Callable[[pa.Array, pa.Array], pa.Array]
+"""From texts and authors to each post's language: null where it is not wanted."""
+
+
+class Harvest:
+    def __init__(self, shelf: Shelf, detect: Detector) -> None:
+        self.checkpoint = Checkpoint.model_validate_json(shelf.read(CHECKPOINT) or "{}")
+        self.seen = Seen(shelf.read(SEEN) or b"")
+        self.found = 0
+        self.stored = 0
+        self._shelf = shelf
+        self._detect = detect
+        self._waiting: list[pa.Table] = []
+        self._saved_at = time.monotonic()
+
+    def choose(self, posts: list[Post], horizon: int) -> list[Post]:
+        """Those that are new, recent enough and romanized."""
+        self.found += len(posts)
+        new = {
+            post.id: post
+            for post in posts
+            if (post.time is None or post.time >= horizon) and post.id not in self.seen
+        }.values()
+        if not new:
+            return []
+        languages = self._detect(
+            pa.array([post.text for post in new], pa.string()),
+            pa.array([post.author for post in new], pa.string()),
+        )
+        return [post for post, lang in zip(new, languages.to_pylist(), strict=True) if lang]
+
+    def keep(self, posts: list[Post], found_by: dict[str, str]) -> None:
+        if posts:
+            self._waiting.append(posts_table(posts, found_by))
+        for post in posts:
+            self.seen.add(post.id)
+
+    def save_if_due(self) -> None:
+        late = time.monotonic() - self._saved_at >= SAVE_SECONDS
+        if late or sum(map(len, self._waiting)) >= SAVE_POSTS:
+            self.save()
+
+    def save(self) -> None:
+        # The order matters: whatever the later writes say was fetched is never fetched again.
+        if self._waiting:
+            posts = pa.concat_tables(self._waiting)
+            self._shelf.add_posts(posts)
+            self.stored += len(posts)
+            self._waiting = []
+            self._shelf.write(SEEN, self.seen.pack())
+        self._shelf.write(CHECKPOINT, self.checkpoint.model_dump_json().encode())
+        self._saved_at = time.monotonic()

@@ -1,0 +1,50 @@
+"""What a spider finds."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import pyarrow as pa
+
+from deroman.crawler.checkpoints import Window
+from deroman.normalize.formats.posts import POSTS
+
+
+@dataclass(slots=True)
+class Post:
+    id: str
+    author: str | None
+    time: int | None
+    """Unix seconds."""
+    text: str
+    url: str | None
+    account: str | None = None
+    """What the service wants in order to list the author's other posts."""
+
+
+@dataclass
+class Page:
+    posts: list[Post]
+    rest: Window | None
+    """What is left of the window, or None at its end."""
+    newest: tuple[int, ...] = ()
+    threads: list[str] = field(default_factory=list)
+    """Threads with more replies than the page showed."""
+    barren: bool = False
+    """Nothing at all came back, which may be a fault, so the window stays unread."""
+
+
+def fingerprint(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def posts_table(posts: Sequence[Post], found_by: dict[str, str]) -> pa.Table:
+    columns = {
+        "id": [post.id for post in posts],
+        "author": [post.author for post in posts],
+        "created_at": [None if post.time is None else post.time * 10**6 for post in posts],
+        "text": [post.text for post in posts],
+        "extra": [json.dumps({"url": post.url} | found_by, ensure_ascii=False) for post in posts],
+    }
+    return pa.table(columns, schema=POSTS)

@@ -1,0 +1,1 @@
+"""A spider for each kind of source."""
