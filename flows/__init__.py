@@ -1,0 +1,1 @@
+"""Prefect flows over Dask, and the Parquet store that they fill."""

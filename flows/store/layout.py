@@ -1,0 +1,90 @@
+"""What lies where in a store, and in which columns."""
+
+from urllib.parse import quote
+
+import pyarrow as pa
+
+from deroman.normalize.counts import HABITS as _HABITS
+
+FORMAT = 1
+SHARDS = 16
+
+MANIFEST = "store.json"
+JOURNAL = "commit.json"
+
+RAW = "raw"
+NORMALIZED = "normalized"
+HABITS = "habits"
+SET_ASIDE = "set-aside"
+COUNTS = "counts"
+MODELS = "models"
+FITS = "fits"
+INBOX = "inbox"
+CRAWL = "crawl"
+KEYS = "keys"
+LOCK = "lock"
+WORK = "work"
+TEMPORARY = "tmp"
+
+PART_FOLDERS = (RAW, NORMALIZED, HABITS)
+"""A part of a shard has one file, of the same name, in each of these."""
+EMPTIED_FOLDERS = (*PART_FOLDERS, SET_ASIDE, COUNTS, MODELS, FITS, INBOX, WORK, TEMPORARY)
+"""Files in these get replaced or deleted, so a new store must not find them there."""
+
+TIME = pa.timestamp("us", tz="UTC")
+
+_POST = [
+    ("id", pa.string()),
+    ("source", pa.string()),
+    ("author", pa.string()),
+    ("created_at", TIME),
+    ("text", pa.string()),
+]
+RAW_SCHEMA = pa.schema(
+    [
+        *_POST,
+        ("extra", pa.string()),
+        ("input", pa.int32()),
+        ("read_at", TIME),
+        ("key", pa.binary(16)),
+    ]
+)
+NORMALIZED_SCHEMA = pa.schema(
+    [
+        *_POST,
+        ("native", pa.string()),
+        ("lang", pa.string()),
+        ("confidence", pa.float32()),
+        ("pack", pa.string()),
+        ("extra", pa.string()),
+    ]
+)
+HABITS_SCHEMA = pa.schema([("source", pa.string()), *_HABITS])
+SET_ASIDE_SCHEMA = pa.schema(
+    [
+        *((name, pa.string()) for name in ("source", "file", "place", "reason", "record")),
+        ("read_at", TIME),
+    ]
+)
+FITS_SCHEMA = pa.schema(
+    [
+        ("run", pa.int32()),
+        ("fitted_at", TIME),
+        ("model", pa.string()),
+        ("step", pa.int32()),
+        ("likelihood", pa.float64()),
+    ]
+)
+
+
+def part_name(shard: int, number: int) -> str:
+    return f"shard-{shard:02}-{number:06}.parquet"
+
+
+def counts_file(model: str) -> str:
+    return f"{COUNTS}/{model}.parquet"
+
+
+def inbox_folder(source: str) -> str:
+    # Dots are quoted too, or a source named ".." would leave the inbox.
+    return f"{INBOX}/{quote(source, safe='').replace('.', '%2E')}"

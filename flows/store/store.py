@@ -1,0 +1,141 @@
+"""A store as a whole: its lock, its manifest, and changes that happen wholly or not at all."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from urllib.parse import unquote
+from uuid import uuid4
+
+import pyarrow as pa
+from pydantic import ValidationError
+
+from deroman.flows.store import layout
+from deroman.flows.store.files import DamagedFile, Files
+from deroman.flows.store.locking import FolderLock, Lease
+from deroman.flows.store.manifest import Manifest
+from deroman.models.errors import DeromanError
+
+_WATCHED = (*layout.PART_FOLDERS, layout.COUNTS)
+_NEXT_MANIFEST = f"{layout.WORK}/{layout.MANIFEST}"
+_MOVES_AT_ONCE = 16
+
+
+class Store(Files):
+    def __init__(self, url: str | os.PathLike[str]) -> None:
+        super().__init__(url)
+        self._lock: FolderLock | Lease | None = None
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Be the only writer, of a new store if there is none. Nests on the same object."""
+        if self._lock:
+            yield
+            return
+        self._check_place()
+        self._lock = FolderLock(self) if self.is_local else Lease(self)
+        try:
+            if not self.exists(layout.MANIFEST):
+                self.save(Manifest())
+            self.make_folder(layout.NORMALIZED)
+            self._finish_commit()
+            self.delete_folder(layout.TEMPORARY)
+            yield
+        finally:
+            lock, self._lock = self._lock, None
+            lock.release()
+
+    def _check_place(self) -> None:
+        try:
+            if self.exists(layout.MANIFEST):
+                self.manifest()
+            elif not self.exists(layout.LOCK):
+                for folder in layout.EMPTIED_FOLDERS:
+                    if self.sizes(folder):
+                        raise DeromanError(
+                            f"{self.url} is not a store, and has a folder {folder}/ that a store "
+                            "would overwrite; choose another place"
+                        )
+        except DeromanError:
+            raise
+        except Exception as error:  # each file system has its own, as for missing credentials
+            raise DeromanError(f"cannot open the store {self.url}: {error}") from error
+
+    def manifest(self) -> Manifest:
+        """Read the manifest, which also checks that this is a store in a known format."""
+        try:
+            content = json.loads(self.read_bytes(layout.MANIFEST))
+            if content["format"] != layout.FORMAT:
+                raise DeromanError(
+                    f"the store {self.url} has format {content['format']}, and this version of "
+                    f"deroman reads format {layout.FORMAT}"
+                )
+            return Manifest.model_validate(content)
+        except (FileNotFoundError, NotADirectoryError):
+            raise DeromanError(f"there is no store at {self.url}; `deroman run` makes one") from None
+        except (ValidationError, ValueError, KeyError, TypeError) as error:
+            raise DamagedFile(self.url, layout.MANIFEST, "it is not a manifest") from error
+
+    def save(self, manifest: Manifest) -> None:
+        self.write_bytes(layout.MANIFEST, manifest.model_dump_json(indent=1).encode())
+
+    def damaged(self, manifest: Manifest) -> list[DamagedFile]:
+        """The files that are missing or have another length than they were written with."""
+        found = {name: size for folder in _WATCHED for name, size in self.sizes(folder).items()}
+        return [
+            DamagedFile(self.url, name, "its size has changed" if name in found else "it is missing")
+            for name, size in manifest.sizes.items()
+            if found.get(name) != size
+        ]
+
+    def commit(
+        self, manifest: Manifest, staged: Mapping[str, str], deleted: Iterable[str] = ()
+    ) -> None:
+        """Move files in from `work/` (final name -> staged name), delete others, empty `work/`.
+
+        Once the journal is written the change has happened: whoever locks next completes it.
+        """
+        assert self._lock, "only the lock's holder may change the store"
+        deleted = list(deleted)
+        sizes = self.sizes(layout.WORK)
+        for name, source in staged.items():
+            if source not in sizes:
+                raise DamagedFile(self.url, source, "it is missing")
+            if name.partition("/")[0] in _WATCHED:
+                manifest.sizes[name] = sizes[source]
+        for name in deleted:
+            manifest.sizes.pop(name, None)
+        self.write_bytes(_NEXT_MANIFEST, manifest.model_dump_json(indent=1).encode())
+        self._lock.confirm()
+        journal = {"staged": dict(staged), "deleted": deleted}
+        self.write_bytes(layout.JOURNAL, json.dumps(journal).encode())
+        self._finish_commit()
+
+    def _finish_commit(self) -> None:
+        if not self.exists(layout.JOURNAL):
+            return
+        journal = json.loads(self.read_bytes(layout.JOURNAL))
+        waiting = self.sizes(layout.WORK)
+        moves = [(old, new) for new, old in journal["staged"].items() if old in waiting]
+        with ThreadPoolExecutor(_MOVES_AT_ONCE) as pool:
+            list(pool.map(lambda move: self.move(*move), moves))
+            list(pool.map(self.delete, journal["deleted"]))
+        if _NEXT_MANIFEST in waiting:
+            self.move(_NEXT_MANIFEST, layout.MANIFEST)
+        self.delete_folder(layout.WORK)
+        self.delete(layout.JOURNAL)
+
+    def add_to_inbox(self, source: str, posts: pa.Table) -> None:
+        """Leave posts, in the readers' schema, for the next run. Hold the lock meanwhile."""
+        name = f"{time.time_ns():020}-{uuid4().hex[:8]}.parquet"
+        self.write_table(f"{layout.inbox_folder(source)}/{name}", posts)
+
+    def inbox(self) -> dict[str, dict[str, int]]:
+        """Each source's waiting files, with their sizes."""
+        waiting: dict[str, dict[str, int]] = {}
+        for name, size in self.sizes(layout.INBOX).items():
+            if name.endswith(".parquet") and name.count("/") == 2:
+                waiting.setdefault(unquote(name.split("/")[1]), {})[name] = size
+        return waiting
