@@ -1,0 +1,1 @@
+"""Crawling into the store: the config file, the crawl's state, the pipeline and its schedule."""
