@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass
 
-TABLE_FORMATS = ("jsonl", "csv", "tsv", "parquet", "xlsx")
+TABLE_SUFFIXES = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".parquet": "parquet",
+    ".xlsx": "xlsx",
+}
+TABLE_FORMATS = tuple(dict.fromkeys(TABLE_SUFFIXES.values()))
 CHAT_FORMATS = ("whatsapp", "telegram", "discord", "messenger", "instagram", "irc", "sms", "vk")
 FORMATS = ("text", *TABLE_FORMATS, *CHAT_FORMATS)
 

@@ -4,8 +4,9 @@ import codecs
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import IO
 from zipfile import BadZipFile
@@ -35,6 +36,10 @@ Part = tuple[int, int]
 """A stretch of a file that can be read alone: bytes, or Parquet's row groups."""
 
 
+class UnknownLayout(DeromanError):
+    """A file that is not broken, but in which we cannot tell where the messages are."""
+
+
 def format_suffix(name: str | PurePath) -> str:
     """`.csv` for `Posts.CSV` and for `posts.csv.gz`."""
     path = PurePath(str(name).lower())
@@ -59,9 +64,27 @@ class Source:
     def of(cls, path: Path, name: str | None = None) -> "Source":
         return cls(name or str(path), partial(path.open, "rb"), path.stat().st_size)
 
+    def unread(self) -> "Source":
+        """The same file without its cached beginning; an export may have a hundred thousand."""
+        return replace(self)
+
     def error(self, cause: str, place: str | None = None) -> DeromanError:
         cause = " ".join(cause.split())
         return DeromanError(f"{self.name}, {place}: {cause}" if place else f"{self.name}: {cause}")
+
+    def error_at(self, data: bytes, offset: int, cause: str) -> DeromanError:
+        return self.error(cause, f"line {count_lines(data[:offset]) + 1}")
+
+    def check_utf8(self, data: bytes) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        for start in range(0, len(data), BLOCK_BYTES):
+            try:
+                decoder.decode(data[start : start + BLOCK_BYTES], start + BLOCK_BYTES >= len(data))
+            except UnicodeDecodeError as error:
+                raise self.error_at(data, start + error.start, NOT_UTF8) from None
+
+    def unknown(self, cause: str) -> UnknownLayout:
+        return UnknownLayout(*self.error(cause).args)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -141,7 +164,7 @@ class Source:
                 if not raw.readline(LINE_LIMIT).endswith(b"\n"):
                     raw.seek(self.size)
                 cuts.append(raw.tell())
-        return list(zip(cuts, cuts[1:], strict=False))
+        return list(pairwise(cuts))
 
     def lines_before(self, part: Part | None) -> int:
         return sum(map(count_lines, self.blocks((0, part[0])))) if part else 0

@@ -12,7 +12,7 @@ from deroman.normalize.formats.spans import matches
 
 TIME = pa.timestamp("us", "UTC")
 
-_MONTHS = (
+MONTHS = (
     "jan|янв|ene|يناير|جانفي",
     "feb|f[eé]v|фев|فبراير|فيفري",
     "mar|mär|мар|مارس",
@@ -26,7 +26,7 @@ _MONTHS = (
     "nov|ноя|نوفمبر|نونبر",
     "d[eé][cz]|dic|дек|ديسمبر|دجنبر",
 )
-_MONTH = re.compile("|".join(rf"(?<![^\W\d])({names})" for names in _MONTHS), re.IGNORECASE)
+_MONTH = re.compile("|".join(rf"(?<![^\W\d])({names})" for names in MONTHS), re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})([./-]) ?(\d\d?)[./-] ?(\d{4}|\d\d?)(?![\d:])")
 _CLOCK = re.compile(
     r"(?<!\d)(\d\d?)[:.h](\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?\s*((?i:[ap]\.?\s?m\b\.?)|[صم]\b)?"

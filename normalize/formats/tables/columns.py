@@ -37,6 +37,11 @@ class Roles(NamedTuple):
     time: tuple[str, ...]
     """No column, one, or a date and a time of day."""
 
+    @property
+    def needed(self) -> list[str]:
+        """The columns that converting reads."""
+        return [self.text] if self.author in (None, self.text) else [self.text, str(self.author)]
+
 
 def _folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -51,13 +56,14 @@ def find_roles(source: Source, columns: Sequence[str], options: ReadOptions) -> 
         if len(found) == 1:
             return found[0]
         problem = f"{' or '.join(found)} could be the {role}" if found else f"no {role} column"
-        raise source.error(f"{problem}; choose with --{role}-column among: {', '.join(columns)}")
+        refuse = source.error if found else source.unknown
+        raise refuse(f"{problem}; choose with --{role}-column among: {', '.join(columns)}")
 
     def chosen(name: str, role: str) -> str:
         found = [name] if name in columns else _named(columns, [_folded(name)])
         if not found:
             listed = ", ".join(columns)
-            raise source.error(f"no column {name!r} for --{role}-column; there are: {listed}")
+            raise source.unknown(f"no column {name!r} for --{role}-column; there are: {listed}")
         return only(found, role)
 
     if options.text_column:
@@ -81,6 +87,15 @@ def names_text(row: Sequence[str], options: ReadOptions) -> bool:
     if options.text_column:
         return bool(_named(row, [_folded(options.text_column)]))
     return bool(_named(row, (*TEXT_NAMES, *_RARER_TEXT_NAMES)))
+
+
+def is_header(row: Sequence[str], options: ReadOptions) -> bool:
+    """Whether a line of a file with no telling suffix is a header, not a sentence with commas."""
+    if len(row) < 2 or not names_text(row, options):
+        return False
+    known = _named(row, (*AUTHOR_NAMES, *_RARER_AUTHOR_NAMES, *_ID_NAMES, *_TIME_NAMES))
+    terse = all(re.fullmatch(r'"?[\w.-]*"?', cell) for cell in row) and _named(row, TEXT_NAMES)
+    return bool(known or terse or options.text_column)
 
 
 def filled(row: Sequence[str]) -> int:

@@ -99,9 +99,9 @@ class JsonLines(RecordFile):
             decode: Callable[[bytes], Record] = _decode_all
             text = None
             if self.columns and (brief or self.options.text_column):
-                text, author, *_ = self.roles()
+                text = self.roles().text
                 if brief and not self._may_hold_new_key(block):
-                    decode = _decoder_of(filter(None, (text, author)))
+                    decode = _decoder_of(self.roles().needed)
             records, faults = self._parse(lines, decode, text)
             self._learn(records)
             first = self.source.lines_before(part) + done + 1 if faults else 0

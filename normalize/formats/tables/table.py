@@ -1,7 +1,8 @@
 """What every file of rows offers, whatever its format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
@@ -11,8 +12,10 @@ from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import Part, Source
 from deroman.normalize.formats.spans import joined
 from deroman.normalize.formats.tables import cells
-from deroman.normalize.formats.tables.columns import Roles, find_roles
+from deroman.normalize.formats.tables.columns import Roles, added_names, find_roles
+from deroman.normalize.formats.tables.writers import write_tables
 
+RESULTS = pa.schema([("native", pa.string()), ("lang", pa.string()), ("confidence", pa.float32())])
 Results = Callable[[int], pa.Table]
 """Gives `native`, `lang` and `confidence` for the next so many texts."""
 Texts = tuple[pa.Array, pa.Array | None]
@@ -114,6 +117,9 @@ class TableFile(ABC):
     def write(self, sink: IO[bytes], results: Results) -> None:
         """Write the file again in its own format, with the results."""
 
+    def read_through(self) -> None:  # noqa: B027
+        """Learn what `write` needs, for a file whose texts were taken by another reader."""
+
     def parts(self) -> list[Part | None]:
         return [None]
 
@@ -139,14 +145,22 @@ class TableFile(ABC):
     def schema(self) -> pa.Schema:
         return pa.schema([(name, pa.string()) for name in self.columns])
 
-    def converted(self, schema: pa.Schema, results: Results) -> Iterator[tuple[pa.Table, pa.Table]]:
-        """The file's own columns and the results, batch by batch."""
-        for rows in self.checked():
-            yield rows.table(schema), results(len(rows))
+    def converted(self, results: Results) -> Iterator[tuple[Rows, pa.Table]]:
+        """Each batch of rows with its results."""
+        return ((rows, results(len(rows))) for rows in self.checked())
+
+    def write_as(self, format: str, sink: IO[bytes], results: Results) -> None:
+        """Write the rows and the results as a table of any format."""
+        schema = self.schema()
+        pairs = ((rows.table(schema), found) for rows, found in self.converted(results))
+        write_converted(sink, format, schema, pairs)
 
 
 class RecordFile(TableFile):
     """A file whose columns' types are known only when all of it has been read."""
+
+    def read_through(self) -> None:
+        deque(self.checked(brief=True), maxlen=0)
 
     def schema(self) -> pa.Schema:
         kinds: dict[str, set[pa.DataType]] = {}
@@ -157,3 +171,13 @@ class RecordFile(TableFile):
                 if pa.string() not in seen:
                     seen.update(cells.value_type(v) for v in rows.values(name) if v is not None)
         return pa.schema((name, cells.common_type(kinds.get(name, set()))) for name in self.columns)
+
+
+def write_converted(
+    sink: IO[bytes], format: str, schema: pa.Schema, pairs: Iterable[tuple[pa.Table, pa.Table]]
+) -> None:
+    """Write tables of one schema, each with its results to the right."""
+    added = map(pa.Field.with_name, RESULTS, added_names(schema.names))
+    wider = pa.schema([*schema, *added], schema.metadata)
+    tables = (pa.table(own.columns + found.columns, schema=wider) for own, found in pairs)
+    write_tables(sink, format, wider, tables)

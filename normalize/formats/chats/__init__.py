@@ -1,0 +1,1 @@
+"""Chat exports. Each format says where its messages lie; `log.py` converts and splices."""

@@ -1,0 +1,97 @@
+"""DiscordChatExporter's JSON and CSV."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deroman.normalize.formats import spans
+from deroman.normalize.formats.chats.escaping import CSV, json_escaping
+from deroman.normalize.formats.chats.json_index import JsonIndex
+from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Spans, only_sent
+from deroman.normalize.formats.source import Source
+from deroman.normalize.formats.tables.fields import Dialect, Fields
+
+_DETAILS = {
+    "id": "id",
+    "author": "author.name",
+    "author_id": "author.id",
+    "created_at": "timestamp",
+}
+_TEXTS = ("content", "forwardedMessage.content")
+_NAMES = [f"{who}.{name}" for who in ("author", "mentions.*") for name in ("name", "nickname")]
+_CSV_DETAILS = {"author": "Author", "author_id": "AuthorID", "created_at": "Date"}
+# In CSV, only their wording tells the exporter's notices from messages.
+_NOTICE = (
+    r"^(Pinned a message\.|Joined the server\.|Started a thread\.|Left the group\."
+    r"|Started a call( that lasted .* minutes)?\.|Added (.* to the group|a recipient)\."
+    r"|Removed (.* from the group|a recipient)\.|Changed the channel (name(: .*|\.)|icon\.))$"
+)
+
+
+def read(source: Source, data: bytes) -> Messages:
+    return (_read_json if data.lstrip().startswith(b"{") else _read_csv)(source, data)
+
+
+def _keep_mentions(texts: Spans, data: bytes, names: Iterable[bytes]) -> Spans:
+    """A display name may have spaces, so only a known name shows where its mention ends."""
+    longest_first = sorted({name.decode() for name in names if name}, key=lambda n: (-len(n), n))
+    if not longest_first:
+        return texts
+    return texts.carved(
+        data, f"(?P<kept>@(?:{'|'.join(map(re.escape, longest_first))})(?![a-zA-Z0-9]))", "@"
+    )
+
+
+def _read_json(source: Source, data: bytes) -> Messages:
+    fields = ("type", *_DETAILS.values(), *_TEXTS, *_NAMES)
+    paths = ["channel.name", *(f"messages.*.{field}" for field in fields)]
+    index = JsonIndex(source, data, json_escaping(data), paths)
+    entries = index.starts("messages.*")
+    if len(entries) and not len(index.starts("messages.*.content")):
+        raise source.unknown("its messages are not laid out as DiscordChatExporter's")
+    texts = Spans.merged(
+        Spans.of(*index.strings(f"messages.*.{key}", entries)[:3], Kind.LINE) for key in _TEXTS
+    )
+    names = [index.strings(f"messages.*.{path}", entries).raw(data) for path in _NAMES]
+    texts = _keep_mentions(
+        texts.where(texts.end > texts.start), data, pa.concat_arrays(names).unique().to_pylist()
+    )
+    details = {name: index.column(f"messages.*.{key}", entries) for name, key in _DETAILS.items()}
+    details["chat"] = pa.repeat(index.column("channel.name", index.starts(""))[0], len(entries))
+    # Commands to bots have types of their own, and what they hold is the bot's answer.
+    system = spans.as_mask(index.column("messages.*.type", entries).is_valid())
+    system &= ~index.is_one_of("messages.*.type", entries, ["Default", "Reply"])
+    return only_sent(
+        Messages(data, texts, _writers(details), lambda: details, index.escaping), ~system
+    )
+
+
+def _writers(details: Details) -> pa.Array:
+    return pc.coalesce(details.get("author_id", details["author"]), details["author"])
+
+
+def _read_csv(source: Source, data: bytes) -> Messages:
+    source.check_utf8(data)
+    delimiter = re.search(rb"[,;\t]", data)
+    fields = Fields.scan(data, Dialect(delimiter[0].decode() if delimiter else ","))
+    header = [name.strip() for row in fields.first_rows(1) for name in row]
+    if not {"Author", "Date", "Content"} <= set(header):
+        raise source.unknown("neither DiscordChatExporter's JSON nor its CSV")
+    rows = np.flatnonzero(fields.in_row(spans.matches(fields.values, r"\S")))[1:]
+    if len(uneven := rows[fields.widths[rows] != len(header)]):
+        cause = f"{fields.widths[uneven[0]]} cells under a header of {len(header)}"
+        raise source.error_at(data, fields.row_starts[uneven[0]], cause)
+    firsts = fields.row_fields[rows]
+    details = {
+        name: fields.values.take(firsts + header.index(column))
+        for name, column in _CSV_DETAILS.items()
+        if column in header
+    }
+    content = firsts + header.index("Content")
+    texts = Spans.of(np.arange(len(rows)), fields.starts[content], fields.ends[content])
+    texts = _keep_mentions(texts, data, details["author"].cast(pa.binary()).unique().to_pylist())
+    found = Messages(data, texts, _writers(details), lambda: details, CSV)
+    return only_sent(found, ~spans.matches(fields.values.take(content), _NOTICE))

@@ -1,0 +1,185 @@
+"""Which format a file is in, by its content and, for tables, its suffix."""
+
+import re
+from itertools import chain
+
+from deroman.normalize.formats.archives import open_archive
+from deroman.normalize.formats.chats import line_patterns
+from deroman.normalize.formats.options import CHAT_FORMATS, FORMATS, TABLE_SUFFIXES, ReadOptions
+from deroman.normalize.formats.source import HEAD_BYTES, Source, format_suffix
+from deroman.normalize.formats.tables.columns import HEADER_ROWS, is_header
+from deroman.normalize.formats.tables.plain import PlainText
+from deroman.normalize.formats.tables.table import TableFile
+from deroman.normalize.formats.times import MONTHS
+
+ARCHIVE = "zip"
+
+_AS_TEXT = "add --format text to convert all of it as plain text"
+_SAMPLE_LINES = 200
+_JSON_START = (
+    r"\s*(?:(?://|```).*\s+)*"  # a comment or a code fence
+    r'(?:\{\s*(?:"|\}|$)|\[\s*(?:\{\s*["}]|"[^\n]*"\s*[,\]]|\[\s*["\d{\[]|\]\s*$))'
+)
+_JSON_CHATS = {
+    "messenger": rb'"(?:sender_name|senderName|thread_path|threadName)"\s*:',
+    "discord": rb'"(?:timestampEdited|guild)"\s*:',
+    "telegram": rb'"(?:date_unixtime|text_entities|from_id|actor_id|personal_information)"\s*:'
+    rb'|"type"\s*:\s*"(?:personal_chat|saved_messages|(?:private|public)_(?:\w*group|channel))"',
+}
+_DISCORD_CSV = (
+    r"(?:AuthorID[,;])?Author[,;]Date[,;]Content[,;]Attachments(?:[,;]Reactions)?[,;]?\s*"
+)
+_MARKUP = r"(?i)\s*<(?:\?xml|!doctype|!--|html\b|smses\b|(\w+)[^<>]*>\s*<\w)"
+_MONTH = rf"(?i:{'|'.join(MONTHS)})\w*\.?"
+_DATED = (
+    r"\W{0,4}(?:\d{1,4}\W?[./-] ?\d\d?\W?[./-] ?\d{2,4}|\d\d?:\d\d\b"
+    rf"|(?:\w{{2,9}}[.,]* )?(?:\d\d? {_MONTH}|{_MONTH} +\d\d?),? (?:\d{{4}}|\d\d?:\d\d))"
+)
+
+
+def open_table(source: Source, options: ReadOptions, format: str) -> TableFile:
+    """Only the reader that is needed is imported."""
+    if format == "text":
+        return PlainText(source, options)
+    if format == "jsonl":
+        from deroman.normalize.formats.tables.jsonl import JsonLines
+
+        return JsonLines(source, options)
+    if format in ("csv", "tsv"):
+        from deroman.normalize.formats.tables.delimited import Delimited
+
+        return Delimited(source, options, format)
+    if format == "parquet":
+        from deroman.normalize.formats.tables.parquet import Parquet
+
+        return Parquet(source, options)
+    if format == "xlsx":
+        from deroman.normalize.formats.tables.workbook import Workbook
+
+        return Workbook(source, options)
+    if format in CHAT_FORMATS:
+        from deroman.normalize.formats.chats.log import ChatLog
+
+        return ChatLog(source, options, "messenger" if format == "instagram" else format)
+    raise source.error(f"there is no format {format!r}; there are: {', '.join(FORMATS)}")
+
+
+def detect(source: Source, options: ReadOptions) -> str:
+    """One of FORMATS, or ARCHIVE. For an archive, `options.format` is that of its members."""
+    head, named = source.head, TABLE_SUFFIXES.get(format_suffix(source.name))
+    if head.startswith(("PK\x03\x04", "PK\x05\x06")):
+        with open_archive(source) as archive:
+            is_workbook = named == "xlsx" or "xl/workbook.xml" in archive.namelist()
+        return "xlsx" if is_workbook else ARCHIVE
+    if options.format:
+        return options.format
+    if named == "parquet" or (head.startswith("PAR1") and "\0" in head):
+        return "parquet"
+    if named == "xlsx" or format_suffix(source.name) == ".zip":
+        raise source.error("is not the zip archive that its name says; is it damaged or encrypted?")
+    if head.count("\0") > 2 + len(head) // 20 or (re.search(r"\0", head[:32]) and "\ufffd" in head):
+        raise source.unknown(
+            "is not text, or is UTF-16 without a byte order mark; save it as UTF-8 or xlsx"
+        )
+    lines = [
+        line
+        for line in re.split(r"[\r\n]+", head, maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES]
+        if line.strip()
+    ]
+    if not lines:
+        return named or "text"
+    if re.fullmatch(_DISCORD_CSV, lines[0].replace('"', "")) and not options.text_column:
+        return "discord"
+    if named in ("csv", "tsv"):
+        return named
+    if named or format_suffix(source.name) == ".json" or re.match(_JSON_START, head):
+        return _detect_json(source, lines, named)
+    return _detect_text(source, options, lines)
+
+
+def _detect_json(source: Source, lines: list[str], named: str | None) -> str:
+    objects = [line.lstrip().startswith("{") and line.rstrip().endswith("}") for line in lines[:3]]
+    whole_document = len(lines) == 1 or lines[0].strip() in ("{", "[") or lines[0].startswith("[")
+    if not whole_document and (named or objects[0] or all(objects[1:])):
+        return "jsonl"
+    if chat := _json_chat(source):
+        return chat
+    if (
+        len(lines) == 1
+        and lines[0].lstrip().startswith("{")
+        and (named or objects[0] or len(source.head) > HEAD_BYTES // 4)
+    ):
+        return "jsonl"
+    if named and not re.match(_JSON_START, source.head):
+        return "jsonl"
+    raise source.unknown(
+        "JSON in a layout that is not known; JSONL (an object on each line) and the exports of "
+        "Telegram, Discord, Messenger and Instagram are"
+    )
+
+
+def _json_chat(source: Source) -> str | None:
+    """The telling keys can come late: a Telegram account lists its contacts first."""
+    if not source.head.lstrip().startswith("{"):
+        return None
+    chat, listed, overlap = None, False, b""
+    for chunk in chain([source.head.encode()], source.chunks()):
+        text, overlap = overlap + chunk, chunk[-64:]
+        listed = listed or bool(re.search(rb'"messages"\s*:\s*\[', text))
+        chat = chat or next(
+            (name for name, key in _JSON_CHATS.items() if re.search(key, text)), None
+        )
+        if chat and listed:
+            return chat
+    return None
+
+
+def _detect_text(source: Source, options: ReadOptions, lines: list[str]) -> str:
+    if re.match(_MARKUP, source.head) or format_suffix(source.name) in (".xml", ".html", ".htm"):
+        if re.search(r"<smses\b", source.head):
+            return "sms"
+        if re.search(r"""class=["']message__header""", source.head):
+            return "vk"
+        raise source.unknown(
+            f"XML or HTML that is neither an SMS backup nor VK's messages; {_AS_TEXT}"
+        )
+    for line in lines[: HEADER_ROWS // 10]:
+        for delimiter, format in (("\t", "tsv"), (",", "csv"), (";", "csv")):
+            if is_header(line.split(delimiter), options):
+                return format
+    if _is_irc(lines):
+        return "irc"
+    if _is_whatsapp(lines):
+        return "whatsapp"
+    dated = [bool(re.match(_DATED, line)) for line in lines]
+    if sum(dated) >= max(2, len(lines) * (0.3 if any(dated[:2]) else 0.6)):
+        raise source.unknown(
+            f"its lines start with dates, but not as in a chat log that is known; {_AS_TEXT}"
+        )
+    if options.text_column or options.author_column:
+        raise source.unknown(
+            "this is plain text, which has no columns; if it is a table, add --format"
+        )
+    return "text"
+
+
+def _is_irc(lines: list[str]) -> bool:
+    if not any(mark in line for line in lines for mark in "<\t*-"):
+        return False
+    known = [
+        re.match(line_patterns.IRC_SPEECH, line) or re.match(line_patterns.IRC_EVENT, line)
+        for line in lines
+    ]
+    timed = any(found and re.search(r"\d", found[0]) for found in known)
+    return sum(map(bool, known)) >= 0.6 * len(lines) and (timed or len(lines) > 2)
+
+
+def _is_whatsapp(lines: list[str]) -> bool:
+    style = line_patterns.whatsapp_style(lines[:10])
+    if style is None:
+        return False
+    first, _, header = style
+    messages = sum(bool(re.match(header + line_patterns.WHATSAPP_SENDER, line)) for line in lines)
+    if first:  # an excerpt may start inside a message
+        return messages >= max(2, len(lines) // 3)
+    return messages > 0 or "WhatsApp" in lines[0] or "end-to-end" in lines[0]

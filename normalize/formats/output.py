@@ -1,0 +1,111 @@
+"""Output that appears whole or not at all, and never in place of the input."""
+
+import gzip
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedWriter
+from pathlib import Path
+from secrets import token_hex
+from typing import IO, cast
+
+import pyarrow as pa
+
+from deroman.models.errors import DeromanError
+from deroman.normalize.formats.source import COMPRESSIONS
+
+_GZIP_LEVEL = 4
+
+
+def check_output(path: Path, *, force: bool, source: Path | None = None) -> None:
+    """Refuse, before any work is done, an output that would destroy something."""
+    if source is not None:
+        if path.exists() and path.samefile(source):
+            raise DeromanError(f"{path} is the input, which is never overwritten")
+        if source.is_dir() and path.resolve().is_relative_to(source.resolve()):
+            raise DeromanError(f"{path} is inside the input folder; write somewhere else")
+    occupied = any(path.iterdir()) if path.is_dir() else path.is_file()
+    if occupied and not force:
+        raise DeromanError(f"{path} exists; add --force to replace it")
+    if not path.resolve().parent.is_dir():
+        raise DeromanError(f"{path}: there is no folder {path.parent}")
+
+
+@contextmanager
+def _staging(path: Path) -> Iterator[Path]:
+    """A hidden name beside the output, so that moving it in is one rename."""
+    staged = path.with_name(f".deroman-{token_hex(6)}.part")
+    try:
+        yield staged
+    except OSError as error:
+        raise DeromanError(f"{path} could not be written: {error.strerror or error}") from error
+    finally:
+        if staged.is_dir():
+            shutil.rmtree(staged)
+        elif staged.exists():
+            staged.unlink()
+
+
+@contextmanager
+def compressed(sink: IO[bytes], name: str | Path) -> Iterator[IO[bytes]]:
+    """The sink, behind the compression that the name's suffix asks for. zstd closes it."""
+    compression = COMPRESSIONS.get(Path(name).suffix.lower())
+    if compression == "gzip":
+        with gzip.GzipFile("", "wb", _GZIP_LEVEL, sink, mtime=0) as stream:
+            yield cast(IO[bytes], stream)
+    elif compression:
+        with BufferedWriter(pa.CompressedOutputStream(sink, compression)) as buffered:
+            yield buffered
+    else:
+        yield sink
+
+
+@contextmanager
+def new_file(path: Path, *, force: bool = False) -> Iterator[IO[bytes]]:
+    """A file, compressed if its suffix says so, that takes its name once it is complete."""
+    if path.is_dir():
+        raise DeromanError(f"{path} is a folder; give a file's name")
+    check_output(path, force=force)
+    if path.exists() and not path.is_file():
+        # A pipe or a device is written to, not replaced.
+        with path.open("wb") as device, compressed(device, path) as sink:
+            yield sink
+        return
+    target = path.resolve()
+    with _staging(target) as staged:
+        with staged.open("xb") as file, compressed(file, path) as sink:
+            if target.exists():
+                shutil.copymode(target, staged)
+            yield sink
+        check_output(path, force=force)
+        staged.replace(target)
+
+
+@contextmanager
+def new_folder(path: Path, *, force: bool, source: Path | None) -> Iterator[Path]:
+    """A folder to fill. In an existing one, only files of the same names are replaced."""
+    if path.exists() and not path.is_dir():
+        raise DeromanError(f"{path} is a file; give a folder's name")
+    target = path.resolve()
+    with _staging(target) as staged:
+        staged.mkdir()
+        yield staged
+        check_output(path, force=force)
+        if target.exists():
+            _merge(staged, target, source)
+        else:
+            staged.rename(target)
+
+
+def _merge(staged: Path, target: Path, source: Path | None) -> None:
+    moves = {new: target / new.relative_to(staged) for new in sorted(staged.rglob("*"))}
+    for new, old in moves.items():
+        if source and old.resolve().is_relative_to(source.resolve()):
+            raise DeromanError(f"{old} is part of the input, which is never overwritten")
+        if old.is_symlink() or (old.exists() and old.is_dir() != new.is_dir()):
+            raise DeromanError(f"{old} is in the way; remove it or write somewhere else")
+    for new, old in moves.items():
+        if new.is_dir():
+            old.mkdir(exist_ok=True)
+        else:
+            new.replace(old)
