@@ -74,7 +74,9 @@ class Store(Files):
                 )
             return Manifest.model_validate(content)
         except (FileNotFoundError, NotADirectoryError):
-            raise DeromanError(f"there is no store at {self.url}; `deroman run` makes one") from None
+            raise DeromanError(
+                f"there is no store at {self.url}; `deroman run` makes one"
+            ) from None
         except (ValidationError, ValueError, KeyError, TypeError) as error:
             raise DamagedFile(self.url, layout.MANIFEST, "it is not a manifest") from error
 
@@ -85,7 +87,9 @@ class Store(Files):
         """The files that are missing or have another length than they were written with."""
         found = {name: size for folder in _WATCHED for name, size in self.sizes(folder).items()}
         return [
-            DamagedFile(self.url, name, "its size has changed" if name in found else "it is missing")
+            DamagedFile(
+                self.url, name, "its size has changed" if name in found else "it is missing"
+            )
             for name, size in manifest.sizes.items()
             if found.get(name) != size
         ]

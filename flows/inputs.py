@@ -1,0 +1,162 @@
+"""What a run is given, and which of it the store has yet to read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from deroman.flows.packs import canonical_lang
+from deroman.flows.store import Store
+from deroman.flows.store.manifest import KnownInput, Manifest
+from deroman.models.errors import DeromanError
+from deroman.normalize.formats.options import ReadOptions
+from deroman.normalize.formats.posts import Piece, pieces
+from deroman.normalize.options import Options
+
+Chosen = TypeVar("Chosen", Options, ReadOptions)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file or a folder of posts."""
+
+    path: Path
+    source: str | None = None
+    """By default, the name of the file or folder."""
+    options: Options = field(default_factory=Options)
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+    unstated: frozenset[str] = frozenset()
+    """Fields of the two options for which the store's memory of this input counts first."""
+
+
+@dataclass(frozen=True)
+class NewFile:
+    """A file that is new or has changed. One in the inbox has no pieces."""
+
+    name: str
+    source: str
+    input: int
+    size: int
+    stamp: str = ""
+    pieces: tuple[Piece, ...] = ()
+
+
+@dataclass
+class Survey:
+    """What there is to read. `inputs` becomes the manifest's list once that has been read."""
+
+    inputs: list[KnownInput]
+    files: list[NewFile] = field(default_factory=list)
+    unchanged: int = 0
+    failed: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def stamp_of(path: Path) -> str:
+    """Changes with the file. Copying tools keep the time of modification, but not of change."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def survey(
+    store: Store, manifest: Manifest, inputs: Sequence[Input], inbox: Options | None
+) -> Survey:
+    """Find the new files, and note in the manifest any new options for inputs that it knows."""
+    found = Survey(list(manifest.inputs))
+    for given in dict.fromkeys(inputs):
+        try:
+            _survey_input(store, manifest, given, found)
+        except (DeromanError, OSError) as error:
+            found.failed[str(given.path)] = str(error)
+    for source, files in store.inbox().items():
+        earlier = _places(found.inputs, source, None)
+        if inbox or not earlier:
+            known = KnownInput(source, None, manifest.number_of(_portable(inbox or Options())))
+            earlier = [_place_of(known, found.inputs, earlier)]
+        found.files += [NewFile(name, source, earlier[-1], size) for name, size in files.items()]
+    return found
+
+
+def _survey_input(store: Store, manifest: Manifest, given: Input, found: Survey) -> None:
+    path = given.path.resolve()
+    source = printable(given.source or given.path.absolute().name or path.name)
+    earlier = _places(found.inputs, source, printable(path))
+    options, read_options = _portable(given.options), given.read_options
+    stamps: dict[str, str] = {}
+    if earlier:
+        latest = found.inputs[earlier[-1]]
+        options = _recall(options, manifest.options[latest.options], given.unstated)
+        read_options = _recall(read_options, latest.read_options, given.unstated)
+        stamps = latest.stamps if read_options == latest.read_options else {}
+    known = KnownInput(source, printable(path), manifest.number_of(options), read_options)
+
+    # The reader tells formats by the name as given, which a link's target may not have.
+    changed, unchanged = _changed_files(store, given.path.absolute(), read_options, stamps)
+    found.unchanged += unchanged
+    if earlier and known.options != latest.options and (manifest.rebuilding or not changed):
+        for place in earlier if manifest.rebuilding else earlier[-1:]:
+            found.inputs[place].options = known.options
+        if not manifest.rebuilding:
+            found.notes.append(f"The options of {source} have changed; --rebuild applies them.")
+    if changed:
+        known.stamps = dict(stamps)
+        place = _place_of(known, found.inputs, earlier)
+        for file, (stamp, parts) in changed.items():
+            size = file.stat().st_size
+            found.files.append(NewFile(printable(file), source, place, size, stamp, tuple(parts)))
+
+
+def _changed_files(
+    store: Store, path: Path, options: ReadOptions, stamps: dict[str, str]
+) -> tuple[dict[Path, tuple[str, list[Piece]]], int]:
+    """Each changed file's stamp and pieces, and how many files are unchanged."""
+    if not path.exists():
+        raise DeromanError("there is no such file")
+    if not path.is_file() and not path.is_dir():
+        raise DeromanError("it is a pipe or a device; save the posts to a file first")
+    # Stamps come first: a file that grows while it is being split must be read again.
+    files = path.rglob("*") if path.is_dir() else [path]
+    now = {file: stamp_of(file) for file in files if file.is_file()}
+    if stamps.get(printable(path)) == now.get(path, ""):
+        return {}, 1
+    changed: dict[Path, tuple[str, list[Piece]]] = {}
+    unchanged = set()
+    for piece in pieces(path, options):
+        stamp = now.get(piece.path, "")
+        if path.is_dir() and store.is_local and piece.path.is_relative_to(store.root):
+            continue
+        if stamps.get(printable(piece.path)) == stamp:
+            unchanged.add(piece.path)
+        else:
+            changed.setdefault(piece.path, (stamp, []))[1].append(piece)
+    if not changed and not unchanged:
+        raise DeromanError("it holds no posts")
+    return changed, len(unchanged)
+
+
+def printable(name: str | Path) -> str:
+    """A file's name may hold bytes that are no text, which JSON and Parquet cannot store."""
+    return str(name).encode(errors="backslashreplace").decode()
+
+
+def _places(inputs: list[KnownInput], source: str, path: str | None) -> list[int]:
+    return [i for i, known in enumerate(inputs) if known.path == path and known.source == source]
+
+
+def _place_of(known: KnownInput, inputs: list[KnownInput], earlier: list[int]) -> int:
+    """Posts read under other options get a new entry, so that the older ones keep theirs."""
+    if earlier:
+        latest = inputs[earlier[-1]]
+        if (latest.options, latest.read_options) == (known.options, known.read_options):
+            return earlier[-1]
+    inputs.append(known)
+    return len(inputs) - 1
+
+
+def _recall(given: Chosen, remembered: Chosen, unstated: frozenset[str]) -> Chosen:
+    return replace(given, **{k: v for k, v in vars(remembered).items() if k in unstated})
+
+
+def _portable(options: Options) -> Options:
+    """Options that mean the same from any working directory, and under any of their names."""
+    return replace(options, lang=canonical_lang(options.lang))

@@ -1,0 +1,62 @@
+"""The packs behind a run's options, and the name of the model that the store fits for them."""
+
+import re
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+
+from deroman.flows.store.manifest import Manifest
+from deroman.models.errors import DeromanError
+from deroman.normalize.converter import Converter, converter_for
+from deroman.normalize.options import Options
+
+Versions = tuple[tuple[str, str], ...]
+
+
+def canonical_lang(lang: str) -> str:
+    return str(Path(lang).resolve()) if (Path(lang) / "pack.json").is_file() else lang
+
+
+def model_name(options: Options) -> str:
+    folder = Path(options.lang)
+    if not folder.is_absolute():
+        return options.lang
+    name = re.sub(r"[^\w-]", "_", folder.name)
+    return f"{name}-{blake2b(bytes(folder), digest_size=4).hexdigest()}"
+
+
+def _converter(options: Options) -> Converter:
+    return converter_for(options, threads=1)  # Dask decides how many cores are used
+
+
+def versions_for(options: Options) -> Versions:
+    return tuple(sorted(_converter(options).versions().items()))
+
+
+def difference(options: Options, expected: Versions) -> str | None:
+    """How this process's packs differ from the client's, if they do."""
+    try:
+        found = dict(versions_for(options))
+    except DeromanError as error:
+        return f"cannot load the pack ({error})"
+    wrong = [f"{found.get(lang)}, not {v}" for lang, v in expected if found.get(lang) != v]
+    return f"has the pack {'; '.join(wrong)}" if wrong else None
+
+
+def checked_converter(options: Options, expected: Versions) -> Converter:
+    """A worker may have joined after the cluster was checked."""
+    if problem := difference(options, expected):
+        raise WrongWorker(problem)
+    return _converter(options)
+
+
+class WrongWorker(DeromanError):
+    """Its message continues the worker's name."""
+
+
+def rows_from_older_packs(manifest: Manifest) -> int:
+    current: set[str] = set()
+    for number in {known.options for known in manifest.inputs}:
+        with suppress(DeromanError):  # a user's pack may be gone
+            current.update(version for _, version in versions_for(manifest.options[number]))
+    return sum(n for part in manifest.parts for v, n in part.packs.items() if v not in current)

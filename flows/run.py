@@ -1,0 +1,78 @@
+"""The main job: bring a store up to date with its inputs."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+
+from deroman.flows import packs
+from deroman.flows.forgetting import expire
+from deroman.flows.inputs import Input, survey
+from deroman.flows.mending import check_files, explained_damage
+from deroman.flows.services import Services
+from deroman.flows.services import services as new_services
+from deroman.flows.steps.unconverted import work_in
+from deroman.flows.store import Store
+from deroman.flows.summary import Summary
+from deroman.normalize.options import Options
+
+__all__ = ["Input", "Summary", "run"]
+
+
+def run(
+    store: Store | str | os.PathLike[str],
+    inputs: Sequence[Input] = (),
+    *,
+    inbox: Options | None = None,
+    keep_days: Mapping[str, float] | None = None,
+    rebuild: bool = False,
+    services: Services | None = None,
+    failed: Mapping[str, str] | None = None,
+    progress: bool = False,
+) -> Summary:
+    """Take in what is new in the inputs and the inbox, and convert it.
+
+    `inbox` gives the options for the inbox's posts; without it each source keeps those it had.
+    `keep_days` is by source. `failed` names sources that have failed before this call, with the
+    reasons, for the summary. An input that fails joins them, and does not stop the others.
+    The caller may hold `store.lock()` already, if it passes that same `Store`.
+    """
+    started = time.monotonic()
+    store = store if isinstance(store, Store) else Store(store)
+    keep_days = keep_days or {}
+    summary = Summary(store=store.url, failed=dict(failed or {}))
+    for options in {given.options for given in inputs} | ({inbox} if inbox else set()):
+        packs.versions_for(options)  # refuses an unknown language before anything is stored
+
+    def finish() -> None:
+        summary.expired = expire(store, keep_days).posts
+        manifest = store.manifest()
+        summary.stored = sum(part.converted_rows for part in manifest.parts)
+        summary.from_older_packs = packs.rows_from_older_packs(manifest)
+        summary.seconds = time.monotonic() - started
+
+    with store.lock(), explained_damage(store):
+        check_files(store, rebuild)
+        manifest = store.manifest()
+        before = manifest.model_copy(deep=True)
+        manifest.rebuilding |= rebuild and bool(manifest.parts)
+        found = survey(store, manifest, inputs, inbox)
+        if manifest != before:
+            store.save(manifest)
+        summary.failed |= found.failed
+        summary.notes += found.notes
+        summary.unchanged_files = found.unchanged
+        if not found.files and not manifest.unconverted():
+            finish()
+            return summary
+
+        size = sum(file.size for file in found.files)
+        size += sum(work_in(manifest, part) for part in manifest.unconverted())
+        with nullcontext(services) if services else new_services() as running:
+            client = running.start(size)
+            # Prefect reads its settings when it is imported, which `start` has prepared for.
+            from deroman.flows.pipeline import run_flow
+            from deroman.flows.stages import Stages
+
+            run_flow(Stages(store, client, summary, progress), running, found, keep_days, finish)
+    return summary

@@ -1,0 +1,128 @@
+"""Running a stage's jobs as Prefect tasks on Dask workers, and remembering the finished ones."""
+
+import sys
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from hashlib import blake2b
+from importlib.metadata import version
+from typing import Any, TypeVar, get_type_hints
+
+from distributed import Client, KilledWorker, as_completed, get_worker
+from prefect import Task
+from prefect.cache_policies import NO_CACHE
+from pydantic import TypeAdapter
+from tqdm import tqdm
+
+from deroman.flows.packs import WrongWorker
+from deroman.flows.store import Store
+from deroman.flows.store.layout import MANIFEST, WORK
+from deroman.flows.summary import Summary
+from deroman.models.errors import DeromanError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_DONE = "done.json"
+_VERSION = version("deroman")
+
+
+class Stages:
+    """Use inside a flow whose task runner is on the same cluster as the client."""
+
+    def __init__(self, store: Store, client: Client, summary: Summary, progress: bool) -> None:
+        self.store = store
+        self.client = client
+        self.summary = summary
+        self._progress = progress
+
+    def run(
+        self,
+        name: str,
+        step: Callable[[Store, str, Job], Result],
+        jobs: Sequence[Job],
+        on_client: bool = False,
+    ) -> list[Result]:
+        """Each job's result, in the jobs' order.
+
+        A job writes into a folder named after itself and the store's state, and last of all its
+        result. So the next run finds exactly those results that it would compute again.
+        """
+        started = time.monotonic()
+        state = _VERSION.encode() + self.store.read_bytes(MANIFEST)
+        folders = [f"{WORK}/{step.__name__}-{_digest(state, repr(job).encode())}" for job in jobs]
+        found = self.store.sizes(WORK)
+        results = {f: self.store.read_bytes(n) for f in folders if (n := f"{f}/{_DONE}") in found}
+        self.summary.resumed_tasks += len(results)
+        calls = {
+            folder: partial(_perform, _VERSION, step, self.store, folder, job)
+            for folder, job in zip(folders, jobs, strict=True)
+            if folder not in results
+        }
+        task = Task(_call, name=name, cache_policy=NO_CACHE, persist_result=False)
+        finishing = ((f, task(c)) for f, c in calls.items()) if on_client else _submit(task, calls)
+        with closing(finishing):
+            results.update(self._shown(name, finishing, len(results), len(jobs)))
+        seconds = self.summary.stage_seconds
+        seconds[step.__name__] = seconds.get(step.__name__, 0) + time.monotonic() - started
+        adapter = _adapter(step)
+        return [adapter.validate_json(results[folder]) for folder in folders]
+
+    def _shown(self, name: str, items: Iterator[Result], done: int, total: int) -> Iterator[Result]:
+        if not self._progress:
+            yield from items
+        elif sys.stderr.isatty():
+            yield from tqdm(items, name, total, initial=done, leave=False, unit="task")
+        else:  # a log gets a line for each tenth
+            print(f"{name}: {done}/{total}", file=sys.stderr, flush=True)
+            for number, item in enumerate(items, done + 1):
+                if number < total and 10 * number // total > 10 * (number - 1) // total:
+                    print(f"{name}: {number}/{total}", file=sys.stderr, flush=True)
+                yield item
+
+
+def _submit(
+    task: Task[Any, bytes], calls: dict[str, partial[bytes]]
+) -> Generator[tuple[str, bytes], None, None]:
+    futures = {folder: task.submit(call) for folder, call in calls.items()}
+    folders = {future.wrapped_future: folder for folder, future in futures.items()}
+    try:
+        for finished in (
+            as_completed(folders, loop=next(iter(folders)).client.loop) if calls else ()
+        ):
+            yield folders[finished], futures[folders[finished]].result()
+    except KilledWorker as error:
+        raise DeromanError(
+            f"workers keep dying in the stage {task.name}, perhaps for lack of memory; "
+            "the next run will continue from here"
+        ) from error
+    finally:
+        if waiting := [future for future in folders if not future.done()]:
+            waiting[0].client.cancel(waiting)
+
+
+def _call(call: Callable[[], bytes]) -> bytes:
+    # Prefect looks inside a task's arguments, but not inside a partial.
+    return call()
+
+
+def _perform(
+    expected: str, step: Callable[[Store, str, Job], Result], store: Store, folder: str, job: Job
+) -> bytes:
+    try:
+        if expected != _VERSION:
+            raise WrongWorker(f"has deroman {_VERSION}, not {expected}")
+        result = _adapter(step).dump_json(step(store, folder, job))
+    except WrongWorker as error:
+        raise DeromanError(f"worker {get_worker().name} {error}") from None
+    store.write_bytes(f"{folder}/{_DONE}", result)
+    return result
+
+
+def _adapter(step: Callable[..., Result]) -> TypeAdapter[Result]:
+    return TypeAdapter(get_type_hints(step)["return"])
+
+
+def _digest(*contents: bytes) -> str:
+    return blake2b(b"\0".join(contents), digest_size=12).hexdigest()

@@ -1,0 +1,1 @@
+"""What one task does. These know the store, but neither Prefect nor Dask."""
