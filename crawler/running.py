@@ -6,6 +6,7 @@ from collections import defaultdict
 from importlib.metadata import version
 from typing import Any
 
+from pydantic import ValidationError
 from scrapy.crawler import AsyncCrawlerRunner
 
 from deroman.crawler.job import Job, Outcome
@@ -55,5 +56,7 @@ async def _crawl_in_turn(jobs: list[tuple[Job, Outcome]]) -> None:
     for job, outcome in jobs:
         try:
             await AsyncCrawlerRunner(SETTINGS).crawl(SPIDERS[job.source.kind], job, outcome)
+        except ValidationError:
+            outcome.failure = f"its state is damaged; delete {job.shelf.place} to crawl afresh"
         except Exception as error:
             outcome.failure = f"the spider could not start: {error}"

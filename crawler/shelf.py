@@ -8,6 +8,9 @@ import pyarrow as pa
 class Shelf(Protocol):
     """Each write is whole or absent, also after a kill."""
 
+    place: str
+    """Where the state lies, for messages."""
+
     def add_posts(self, posts: pa.Table) -> None: ...
 
     def read(self, name: str) -> bytes | None: ...

@@ -54,6 +54,12 @@ def _selector(css: str) -> str:
     return css
 
 
+def _youtube_id(text: str) -> str:
+    if not re.fullmatch(r"[\w-]+", text):
+        raise ValueError("must be an id, not an address or a @handle")
+    return text
+
+
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Count = Annotated[int, Field(gt=0, strict=True)]
 Days = Annotated[int, Field(gt=0, le=36_500, strict=True)]
@@ -61,7 +67,7 @@ Rate = Annotated[float, Field(gt=0, strict=True)]
 Size = Annotated[int, Field(ge=0, le=5_000, strict=True)]
 ApiAddress = Annotated[str, AfterValidator(_api_address)]
 Css = Annotated[Text, AfterValidator(_selector)]
-YouTubeId = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
+YouTubeId = Annotated[str, AfterValidator(_youtube_id)]
 
 
 class Settings(BaseModel):
@@ -93,6 +99,14 @@ class CrawledSource(Source):
     requests_per_run: Count = 200
     requests_per_day: Count = 5_000
     requests_per_second: Rate = 1.0
+
+    @model_validator(mode="after")
+    def _has_something_to_read(self) -> Self:
+        if not self.queries and not self.generated_queries:
+            raise ValueError(
+                "has nothing to search for: no `queries`, and `generated_queries` is 0"
+            )
+        return self
 
     @property
     def address(self) -> str:

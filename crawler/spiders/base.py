@@ -19,6 +19,7 @@ from deroman.crawler.harvest import Harvest
 from deroman.crawler.job import Job, Outcome
 from deroman.crawler.posts import Page, Post
 from deroman.crawler.rota import Rota
+from deroman.models.errors import DeromanError
 
 RETRIES = 3
 MAX_REPLY_BYTES = 16 * 2**20
@@ -138,7 +139,7 @@ class SourceSpider(Spider):
             finally:
                 self.harvest.save()
             self.outcome.failure = None
-        except (SourceFailed, OSError) as error:
+        except (DeromanError, OSError) as error:
             self.outcome.failure = self.printable(str(error))
         except Exception as error:
             self.outcome.failure = self.printable(f"the spider crashed: {error!r}")

@@ -31,6 +31,7 @@ class StoreShelf:
         self._store = store
         self._source = source
         self._folder = f"{CRAWL}/{quote(label, safe='@').replace('.', '%2E')}"
+        self.place = f"{store.url}/{self._folder}"
 
     def add_posts(self, posts: pa.Table) -> None:
         self._store.add_to_inbox(self._source, posts)

@@ -16,6 +16,8 @@ from tests.crawler.fixtures import forum, mastodon, source_settings, vk, youtube
 class Crawl:
     """Runs a real spider when called, and is the shelf that it writes to."""
 
+    place = "memory"
+
     def __init__(self):
         self.rows = []
         self.files = {}

@@ -1,0 +1,155 @@
+"""The config file of `run --config`, `crawl` and `schedule`."""
+
+import glob
+import tomllib
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from deroman.crawler.sources import AnyCrawledSource, CrawledSource, Settings, Source, Text
+from deroman.models.errors import DeromanError
+from deroman.models.manifest import resolve
+from deroman.normalize.formats.options import FORMATS
+from deroman.normalize.options import Options
+from deroman.normalize.user_words import read_words
+
+PLAINER = {"extra_forbidden": "there is no such key", "missing": "this key is missing"}
+
+
+def _beside_config(place: str, info: ValidationInfo) -> str:
+    """A schedule has no working directory to speak of, so paths start at the config's folder."""
+    assert info.context
+    return place if "://" in place else str(info.context / Path(place).expanduser())
+
+
+def _language(name: str, info: ValidationInfo) -> str:
+    folder = _beside_config(name, info)
+    lang = folder if "/" in name else name
+    try:
+        resolve(lang)
+    except DeromanError as error:
+        raise ValueError(str(error)) from error
+    return lang
+
+
+Place = Annotated[Text, AfterValidator(_beside_config)]
+Languages = Annotated[tuple[Annotated[Text, AfterValidator(_language)], ...], Field(min_length=1)]
+
+
+class FilesSource(Source):
+    kind: Literal["files"]
+    glob: Text
+    languages: Languages | None = None
+    format: str | None = None
+    text_column: str | None = None
+    author_column: str | None = None
+
+    @field_validator("glob")
+    @classmethod
+    def _starts_beside_config(cls, pattern: str, info: ValidationInfo) -> str:
+        if "://" in pattern:
+            raise ValueError("must be a pattern of local files, not a URL")
+        return str(glob.escape(str(info.context)) / Path(pattern).expanduser())
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in FORMATS:
+            raise ValueError(f"must be one of {', '.join(FORMATS)}")
+        return name
+
+    def files(self) -> list[Path]:
+        # Unlike pathlib's, this glob skips hidden files, as which copies in progress are written.
+        matches = map(Path, glob.glob(self.glob, recursive=True))  # noqa: PTH207
+        return sorted(path for path in matches if path.is_file())
+
+
+class Config(Settings):
+    store: Place = Field("data", validate_default=True)
+    languages: Languages = ("auto",)
+    adapt: bool = True
+    words: Place | None = None
+    schedule: Text | None = None
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    sources: Annotated[
+        list[Annotated[AnyCrawledSource | FilesSource, Field(discriminator="kind")]],
+        Field(min_length=1),
+    ]
+
+    @field_validator("words")
+    @classmethod
+    def _is_readable(cls, path: str) -> str:
+        try:
+            read_words(Path(path))
+        except (DeromanError, OSError) as error:
+            raise ValueError(str(error)) from error
+        return path
+
+    @field_validator("schedule")
+    @classmethod
+    def _is_cron(cls, line: str) -> str:
+        try:
+            if len(line.split()) != 5:
+                raise CronSimError("it needs five fields")
+            next(CronSim(line, datetime.now(UTC)))
+        except (CronSimError, StopIteration) as error:
+            raise ValueError(f'is not a cron line such as "0 * * * *": {error}') from error
+        return line
+
+    @model_validator(mode="after")
+    def _sources_agree(self) -> Self:
+        for number, entry in enumerate(self.sources):
+            for earlier in self.sources[:number]:
+                key = f"sources[{number + 1}]"
+                if earlier.label == entry.label:
+                    raise ValueError(f"{key}.name: {entry.label!r} is taken; give it another")
+                if earlier.source == entry.source and earlier.keep_days != entry.keep_days:
+                    raise ValueError(f"{key}.keep_days: differs within source {entry.source!r}")
+        return self
+
+    @property
+    def crawled(self) -> list[CrawledSource]:
+        return [entry for entry in self.sources if isinstance(entry, CrawledSource)]
+
+    def options(self, languages: tuple[str, ...] | None = None) -> Options:
+        words = read_words(Path(self.words) if self.words else None)
+        return Options(",".join(languages or self.languages), self.adapt, words)
+
+
+def load_config(path: Path) -> Config:
+    """Read and check all of it, so that a mistake shows before any request is made."""
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Config.model_validate(content, context=path.absolute().parent)
+    except ValidationError as error:
+        raise DeromanError(f"{path}: {'; '.join(map(_describe, error.errors()))}") from None
+    except UnicodeDecodeError:
+        raise DeromanError(f"{path} is not UTF-8, as TOML must be") from None
+    except tomllib.TOMLDecodeError as error:
+        raise DeromanError(f"{path} is not valid TOML: {error}") from None
+
+
+def _describe(error: ErrorDetails) -> str:
+    """The key as the user wrote it, counting from 1, and its fault. Never its value."""
+    place = list(error["loc"])
+    if place[:1] == ["sources"]:
+        place[2:3] = ["kind"] if error["type"].startswith("union_tag") else []
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)
+    fault = PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
+    if error["type"].startswith("union_tag"):
+        fault = "must be vk, mastodon, youtube, site or files"
+    elif error["type"] == "tuple_type":
+        fault = 'must be a list, such as ["a", "b"]'
+    return f"{key[1:]}: {fault}" if key else fault

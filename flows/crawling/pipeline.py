@@ -1,0 +1,47 @@
+"""One pass over a config: crawl, then normalize what is new."""
+
+from pathlib import Path
+
+from deroman.flows.crawling.config import Config, FilesSource, load_config
+from deroman.flows.crawling.crawl import crawl, failures
+from deroman.flows.run import Input, Summary, run
+from deroman.flows.services import services
+from deroman.flows.store import Store
+from deroman.normalize.formats.options import ReadOptions
+
+
+def run_config(
+    path: Path, store: str | None = None, workers: int | None = None, scheduler: str | None = None
+) -> Summary:
+    """`store` replaces the config's. Failed sources are named in the summary, and not raised."""
+    config = load_config(path)
+    opened = Store(store or config.store)
+    with services(workers, scheduler) as running, opened.lock():
+        outcomes = crawl(config, opened) if config.crawled else []
+        inputs, notes = _file_inputs(config, opened)
+        summary = run(
+            opened,
+            inputs,
+            inbox=config.options(),
+            keep_days={e.source: e.keep_days for e in config.sources if e.keep_days},
+            services=running,
+            failed=failures(outcomes),
+            progress=True,
+        )
+    summary.notes[:0] = [*map(str, outcomes), *notes]
+    return summary
+
+
+def _file_inputs(config: Config, store: Store) -> tuple[list[Input], list[str]]:
+    """The files of the `files` sources, and a note on each source that has none."""
+    inputs, notes = [], []
+    own = Path(store.root).resolve()
+    for entry in config.sources:
+        if isinstance(entry, FilesSource):
+            options = config.options(entry.languages)
+            reading = ReadOptions(entry.format, entry.text_column, entry.author_column)
+            files = [file for file in entry.files() if not file.resolve().is_relative_to(own)]
+            inputs += [Input(file, entry.source, options, reading) for file in files]
+            if not files:
+                notes.append(f"{entry.label}: no file outside the store matches {entry.glob}")
+    return inputs, notes
