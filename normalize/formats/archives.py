@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PureWindowsPath
 from typing import IO
-from zipfile import ZIP64_LIMIT, ZipFile, ZipInfo
+from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from deroman.normalize.formats.source import MB, Source
 
@@ -48,6 +48,14 @@ def _check(source: Source, members: list[ZipInfo]) -> None:
             raise source.error(f"the member name {member.filename!r} leads outside the archive")
         if member.flag_bits & _ENCRYPTED:
             raise source.error("is protected by a password; unpack it first")
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise source.error("is packed by a method other than deflate; unpack it first")
+
+
+def member_source(source: Source, archive: ZipFile, member: ZipInfo) -> Source:
+    return Source(
+        f"{source.name}/{member.filename}", lambda: archive.open(member), member.file_size
+    )
 
 
 def copy_member(member: ZipInfo, archive: ZipFile) -> IO[bytes]:

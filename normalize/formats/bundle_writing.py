@@ -14,7 +14,6 @@ from deroman.normalize.formats.detection import ARCHIVE
 from deroman.normalize.formats.options import CHAT_FORMATS, ReadOptions
 from deroman.normalize.formats.output import compressed
 from deroman.normalize.formats.posts import POSTS, posts_of
-from deroman.normalize.formats.source import BLOCK_BYTES
 from deroman.normalize.formats.tables.table import Results, TableFile, Texts, write_converted
 
 
@@ -49,8 +48,7 @@ class Bundle:
             with compressed(sink, member.name if file.source.compression else "") as packed:
                 file.write(packed, results)
         else:
-            for chunk in _as_it_is(member):
-                sink.write(chunk)
+            sink.writelines(member.source.raw_chunks())
 
     def write_archive(self, sink: IO[bytes], results: Results) -> None:
         with ZipFile(sink, "w") as archive:
@@ -65,6 +63,9 @@ class Bundle:
             (path if member.entry.is_dir() else path.parent).mkdir(parents=True, exist_ok=True)
             if not member.entry.is_dir():
                 with path.open("xb") as file:
+                    # A private file stays private.
+                    allowed = (member.entry.external_attr >> 16 or 0o666) | 0o600
+                    path.chmod(path.stat().st_mode & allowed & 0o777)
                     self.write_member(member, file, results)
 
     def write_as(self, format: str, sink: IO[bytes], results: Results) -> None:
@@ -87,9 +88,3 @@ class Bundle:
 
 def _printable(name: str) -> str:
     return name.encode(errors="replace").decode()
-
-
-def _as_it_is(member: Member) -> Iterator[bytes]:
-    with member.source.reading(), member.source.open_raw() as raw:
-        while chunk := raw.read(BLOCK_BYTES):
-            yield chunk

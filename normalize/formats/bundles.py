@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path, PurePosixPath
 from zipfile import ZipInfo
 
 from deroman.models.errors import DeromanError
-from deroman.normalize.formats.archives import open_archive
+from deroman.normalize.formats.archives import member_source, open_archive
 from deroman.normalize.formats.detection import ARCHIVE, detect, open_table
 from deroman.normalize.formats.options import CHAT_FORMATS, TABLE_SUFFIXES, ReadOptions
 from deroman.normalize.formats.source import Source, UnknownLayout, format_suffix
@@ -45,7 +44,7 @@ def _raise(error: OSError) -> None:
 
 
 def folder_members(folder: Path, options: ReadOptions) -> list[Member]:
-    """Links to folders are not followed, and what is not a file or a folder is passed over."""
+    """In order of name. Pipes, devices and broken links are passed over."""
     members = []
     for parent, folders, files in os.walk(folder, onerror=_raise):
         for path in (Path(parent, name) for name in folders + files):
@@ -53,6 +52,8 @@ def folder_members(folder: Path, options: ReadOptions) -> list[Member]:
                 name = path.relative_to(folder).as_posix()
                 entry = ZipInfo.from_file(path, name, strict_timestamps=False)
                 members.append(Member(entry.filename, Source.of(path), entry))
+                if path.is_symlink() and path.is_dir():
+                    members[-1].why_not = f"{path}: a link to a folder is not followed"
     members.sort(key=lambda member: member.name)
     _recognise(members, options)
     return _some_recognised(Source.of(folder), members)
@@ -63,13 +64,7 @@ def archive_members(source: Source, options: ReadOptions) -> Iterator[list[Membe
     """In an archive that has a chat log, every other file is an attachment."""
     with open_archive(source) as archive:
         members = [
-            Member(
-                entry.filename,
-                Source(
-                    f"{source.name}/{entry.filename}", partial(archive.open, entry), entry.file_size
-                ),
-                entry,
-            )
+            Member(entry.filename, member_source(source, archive, entry), entry)
             for entry in archive.infolist()
         ]
         _recognise([m for m in members if format_suffix(m.name) != ".zip"], options)
@@ -101,7 +96,7 @@ def _recognise(members: list[Member], options: ReadOptions) -> None:
     attached = _attachments(candidates)
     for member in candidates:
         if member.name in attached:
-            member.format = member.why_not = None
+            member.format, member.why_not = None, f"{member.source.name}: attached to a chat"
     for member, fault in broken:
         if member.name not in attached:
             raise fault

@@ -37,8 +37,10 @@ def convert_file(
     force: bool = False,
 ) -> list[str]:
     """None is standard input or output. Returns why any file of a folder was only copied."""
+    if path and not path.exists():
+        raise DeromanError(f"{path}: there is no such file or folder")
     if output:
-        check_output(output, force=force, source=path)
+        check_output(output, force=force, source=path or Path("/dev/stdin"))
     with ExitStack() as stack:
         source = stack.enter_context(_opened(path))
         format = _FOLDER if path and path.is_dir() else detect(source, read_options)

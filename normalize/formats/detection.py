@@ -32,7 +32,8 @@ _DISCORD_CSV = (
 _MARKUP = r"(?i)\s*<(?:\?xml|!doctype|!--|html\b|smses\b|(\w+)[^<>]*>\s*<\w)"
 _MONTH = rf"(?i:{'|'.join(MONTHS)})\w*\.?"
 _DATED = (
-    r"\W{0,4}(?:\d{1,4}\W?[./-] ?\d\d?\W?[./-] ?\d{2,4}|\d\d?:\d\d\b"
+    r"\W{0,4}(?:\d{1,4}\W?[./-] ?\d\d?\W?[./-] ?\d{2,4}"
+    r"|\d\d?:\d\d[\d:]*(?: ?[APap][Mm])?(?:[\])]|\W+\w+(?: \w+)?: )"
     rf"|(?:\w{{2,9}}[.,]* )?(?:\d\d? {_MONTH}|{_MONTH} +\d\d?),? (?:\d{{4}}|\d\d?:\d\d))"
 )
 
@@ -170,8 +171,9 @@ def _is_irc(lines: list[str]) -> bool:
         re.match(line_patterns.IRC_SPEECH, line) or re.match(line_patterns.IRC_EVENT, line)
         for line in lines
     ]
-    timed = any(found and re.search(r"\d", found[0]) for found in known)
-    return sum(map(bool, known)) >= 0.6 * len(lines) and (timed or len(lines) > 2)
+    # A line or two could be anyone's sentence, unless it has both a time and a speaker.
+    telling = len(lines) > 2 or any(re.match(r"\W?\d.*(<\S+>|< \S+>|\t)", line) for line in lines)
+    return telling and sum(map(bool, known)) >= 0.6 * len(lines)
 
 
 def _is_whatsapp(lines: list[str]) -> bool:

@@ -19,7 +19,7 @@ _GZIP_LEVEL = 4
 
 def check_output(path: Path, *, force: bool, source: Path | None = None) -> None:
     """Refuse, before any work is done, an output that would destroy something."""
-    if source is not None:
+    if source is not None and (source.is_file() or source.is_dir()):
         if path.exists() and path.samefile(source):
             raise DeromanError(f"{path} is the input, which is never overwritten")
         if source.is_dir() and path.resolve().is_relative_to(source.resolve()):

@@ -70,8 +70,11 @@ def read_posts(piece: Piece) -> Iterator[PostBatch]:
         yield _batch(POSTS.empty_table(), [Reject("whole file", piece.why_not, "")])
     elif piece.format == ARCHIVE:
         with archive_members(source, piece.options) as members:
-            for member in (member for member in members if member.format):
-                yield from _read(member.table(piece.options), None, f"{member.name}, ")
+            for member in members:
+                if member.format:
+                    yield from _read(member.table(piece.options), None, f"{member.name}, ")
+                elif member.why_not:
+                    yield _batch(POSTS.empty_table(), [Reject(member.name, member.why_not, "")])
     else:
         yield from _read(open_table(source, piece.options, piece.format), piece.part)
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import IO
@@ -14,6 +14,7 @@ from zipfile import BadZipFile
 import pyarrow as pa
 
 from deroman.models.errors import DeromanError
+from deroman.normalize.formats.spans import count_lines
 
 MB = 1 << 20
 BLOCK_BYTES = 8 * MB
@@ -30,6 +31,8 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+# zipfile answers an unknown method or version with NotImplementedError.
+_READ_ERRORS = (OSError, EOFError, BadZipFile, NotImplementedError, zlib.error, pa.ArrowException)
 NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
 
 Part = tuple[int, int]
@@ -46,12 +49,6 @@ def format_suffix(name: str | PurePath) -> str:
     return PurePath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
 
 
-def count_lines(data: bytes) -> int:
-    """The number of line ends, of any kind."""
-    returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + returns
-
-
 @dataclass(frozen=True)
 class Source:
     """A file or an archive's member, which can be read any number of times."""
@@ -62,7 +59,7 @@ class Source:
 
     @classmethod
     def of(cls, path: Path, name: str | None = None) -> "Source":
-        return cls(name or str(path), partial(path.open, "rb"), path.stat().st_size)
+        return cls(name or str(path), lambda: path.open("rb"), path.stat().st_size)
 
     def unread(self) -> "Source":
         """The same file without its cached beginning; an export may have a hundred thousand."""
@@ -91,7 +88,7 @@ class Source:
         """Name this file in whatever a library raises about its bytes."""
         try:
             yield
-        except (OSError, EOFError, BadZipFile, zlib.error, pa.ArrowException) as error:
+        except _READ_ERRORS as error:
             raise self.error(f"cannot be read; is it damaged or cut short? ({error})") from error
         except UnicodeError as error:
             raise self.error(f"broken {self.encoding} text ({error})") from error
@@ -138,6 +135,12 @@ class Source:
                 start += len(chunk)
                 yield chunk if self.encoding == "utf-8" else decoder.decode(chunk).encode()
             decoder.decode(b"", final=True)
+
+    def raw_chunks(self) -> Iterator[bytes]:
+        """The bytes as they lie."""
+        with self.reading(), self.open_raw() as raw:
+            while chunk := raw.read(BLOCK_BYTES):
+                yield chunk
 
     def blocks(self, part: Part | None = None) -> Iterator[bytes]:
         """The content in blocks that end where a line does."""

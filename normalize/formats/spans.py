@@ -1,5 +1,7 @@
 """Stretches of a file's bytes as Arrow arrays, and the file with those stretches replaced."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,18 +13,26 @@ Mask = NDArray[np.bool_]
 _LF, _CR = b"\n\r"
 
 
-def split_lines(data: bytes) -> tuple[Offsets, Offsets]:
-    """Where each line starts and ends, without its LF, CRLF or CR."""
+def _line_ends(data: bytes) -> Mask:
+    """Marks the first byte of each LF, CRLF or CR."""
     codes = np.frombuffer(data, np.uint8)
+    ends: Mask = codes == _LF
     if b"\r" in data:
-        feeds, returns = codes == _LF, codes == _CR
-        feeds[1:] &= ~returns[:-1]
-        ends = np.flatnonzero(feeds | returns)
-        following = codes[np.minimum(ends + 1, len(data) - 1)]
-        nexts = ends + 1 + (returns[ends] & (following == _LF))
-    else:
-        ends = np.flatnonzero(codes == _LF)
-        nexts = ends + 1
+        returns = codes == _CR
+        ends[1:] &= ~returns[:-1]
+        ends |= returns
+    return ends
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(_line_ends(data)))
+
+
+def split_lines(data: bytes) -> tuple[Offsets, Offsets]:
+    """Where each line starts and ends, without its line end."""
+    codes, ends = np.frombuffer(data, np.uint8), np.flatnonzero(_line_ends(data))
+    following = codes[np.minimum(ends + 1, len(data) - 1)]
+    nexts = ends + 1 + ((codes[ends] == _CR) & (following == _LF))
     starts = np.append(0, nexts)
     if starts[-1] == len(data):
         return starts[:-1], ends
@@ -94,6 +104,12 @@ def as_mask(flags: pa.Array) -> Mask:
 
 def matches(strings: pa.Array, pattern: str) -> Mask:
     return as_mask(pc.match_substring_regex(strings, pattern))
+
+
+def present(strings: pa.Array, characters: Iterable[str]) -> list[str]:
+    """Those of the characters that occur at all; much faster than asking row by row."""
+    data = joined(strings).to_pybytes()
+    return [character for character in characters if character.encode() in data]
 
 
 def lengths(strings: pa.Array) -> Offsets:

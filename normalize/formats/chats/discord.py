@@ -80,7 +80,7 @@ def _read_csv(source: Source, data: bytes) -> Messages:
     header = [name.strip() for row in fields.first_rows(1) for name in row]
     if not {"Author", "Date", "Content"} <= set(header):
         raise source.unknown("neither DiscordChatExporter's JSON nor its CSV")
-    rows = np.flatnonzero(fields.in_row(spans.matches(fields.values, r"\S")))[1:]
+    rows = np.flatnonzero(fields.in_row(fields.filled()))[1:]
     if len(uneven := rows[fields.widths[rows] != len(header)]):
         cause = f"{fields.widths[uneven[0]]} cells under a header of {len(header)}"
         raise source.error_at(data, fields.row_starts[uneven[0]], cause)

@@ -47,7 +47,8 @@ def whatsapp_style(lines: list[str]) -> tuple[int, str, str] | None:
 
 _IRC_TIME = (
     r"(?P<time>\[[^\]]{0,30}\d[^\]]{0,10}\]"
-    r"|[\w/.,: -]{0,30}?\d:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| ?[AP]M)?)"
+    r"|(?:(?:\S{3,9} ){1,2} ?\d\d? |\d[\d/.-]{4,9},?[ T])?"
+    r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| ?[AP]M)?)"
 )
 _MODE = "[ @+%~&!]*"
 IRC_SPEECH = (

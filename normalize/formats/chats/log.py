@@ -1,8 +1,9 @@
 """The one way in which every chat export is converted: spans out, spans back in."""
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property
 from importlib import import_module
+from io import BytesIO
 from itertools import pairwise
 from typing import IO, NamedTuple
 
@@ -50,17 +51,13 @@ def _join(parts: pa.Array, bounds: Offsets, separator: str) -> pa.Array:
     return pc.binary_join(pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), parts), separator)
 
 
-@lru_cache(maxsize=1)
 def _parse(source: Source, format: str) -> Messages:
-    """Only the last log is remembered, so that a folder of them takes the memory of one."""
-    data = bytearray()
+    content = BytesIO()
     for chunk in source.chunks():
-        data += chunk
-        if max(len(data), source.size) > SIZE_LIMIT:
+        content.write(chunk)
+        if max(content.tell(), source.size) > SIZE_LIMIT:
             raise source.error(f"is larger than the limit for a chat log, {SIZE_LIMIT // MB} MB")
-    frozen = bytes(data)
-    del data
-    messages: Messages = import_module(f"{__package__}.{format}").read(source, frozen)
+    messages: Messages = import_module(f"{__package__}.{format}").read(source, content.getvalue())
     return messages
 
 
@@ -74,7 +71,7 @@ class ChatLog(TableFile):
         self.format = format
         self.columns = SCHEMA.names
 
-    @property
+    @cached_property
     def _log(self) -> Messages:
         return _parse(self.source, self.format)
 

@@ -55,7 +55,7 @@ def read(source: Source, data: bytes) -> Messages:
             HTML.read_one(header["name"] or header["owner"] or "").strip(),
             header["time"],
             author_id=header["link"],
-            id=message["id"] and message["id"].decode(),
+            id=message["id"].decode() if message["id"] else None,
         )
     messages = collector.messages(data, HTML)
     messages.spans = messages.spans.carved(data, _MARKUP, "<[^b]|<b[^r]")

@@ -9,7 +9,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.normalize.formats.spans import joined
+from deroman.normalize.formats.spans import present
 
 to_json = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
 
@@ -103,10 +103,8 @@ def json_values(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
         values = pc.if_else(pc.is_finite(column.cast(pa.float64())), values, "null")
     elif not (is_number(column.type) or pa.types.is_boolean(column.type)):
-        present = joined(values).to_pybytes()
-        for character, escape in _JSON_ESCAPES.items():
-            if character.encode() in present:
-                values = pc.replace_substring(values, character, escape)
+        for character in present(values, _JSON_ESCAPES):
+            values = pc.replace_substring(values, character, _JSON_ESCAPES[character])
         values = concatenate('"', values, '"')
     return values.fill_null("null")
 

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import NOT_UTF8, Part, Source, count_lines
+from deroman.normalize.formats.source import NOT_UTF8, Part, Source
+from deroman.normalize.formats.spans import count_lines
 from deroman.normalize.formats.tables.cells import whole
 from deroman.normalize.formats.tables.columns import added_names, unique_names
 from deroman.normalize.formats.tables.dialects import find_layout
@@ -67,7 +68,7 @@ class Delimited(TableFile):
         for fields in self._scanned():
             values, widths, firsts = fields.values, fields.widths, fields.row_fields[:-1]
             undecoded = spans.as_mask(values.is_null())
-            filled = spans.matches(values, r"\S") | undecoded
+            filled = fields.filled()
             wanted = fields.in_row(filled)
             if width == 1:
                 wanted |= fields.quoted[firsts]  # `""` is an empty text, not a blank row

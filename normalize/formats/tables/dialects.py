@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import Source
+from deroman.normalize.formats.source import BLOCK_BYTES, Source
 from deroman.normalize.formats.tables.columns import HEADER_ROWS, filled, find_header, names_text
 from deroman.normalize.formats.tables.fields import Dialect, Fields
 
@@ -57,11 +57,15 @@ def _layout_with(head: str, delimiter: str, options: ReadOptions) -> Layout:
 
 
 def _is_quoted(source: Source, layout: Layout) -> bool:
-    """Whether a TSV file is quoted as Excel does it, judged by the first block with a quote."""
-    block = next((block for block in source.blocks() if b'"' in block), None)
-    if block is None:
+    """Whether a TSV file is quoted as Excel does it, judged by the first blocks with a quote."""
+    sample = b""
+    for block in source.blocks():
+        sample += block if b'"' in block else b""
+        if len(sample) > BLOCK_BYTES:
+            break
+    if not sample:
         return False
-    fields = Fields.scan(block, layout.dialect._replace(quoting=False))
+    fields = Fields.scan(sample, layout.dialect._replace(quoting=False))
     has_quote = fields.in_row(spans.matches(fields.values, '"'))
     well_formed = spans.matches(fields.values, r'^("([^"]|"")*" *|[^"]*)$')
     whole = fields.widths == len(layout.header)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from deroman.models.compiling import kernel, subkernel
 from deroman.normalize.formats import spans
-from deroman.normalize.formats.source import LINE_LIMIT, count_lines
+from deroman.normalize.formats.source import LINE_LIMIT
 from deroman.normalize.formats.spans import Mask, Offsets
 
 _LF, _CR, _SPACE, _QUOTE = b'\n\r "'
@@ -105,7 +105,7 @@ class Fields:
         """Unless `final`, a row whose quote is still open at the end is left out."""
         delimiter = ord(dialect.delimiter) if dialect.delimiter else -1
         codes = np.frombuffer(data, np.uint8)
-        most_rows = count_lines(data) + 2
+        most_rows = spans.count_lines(data) + 2
         most_fields = most_rows + np.count_nonzero(codes == delimiter)
         starts, ends = np.empty((2, most_fields), np.int64)
         quoted = np.empty(most_fields, np.bool_)
@@ -133,6 +133,10 @@ class Fields:
     @property
     def widths(self) -> Offsets:
         return np.diff(self.row_fields)
+
+    def filled(self) -> Mask:
+        """For each field, whether it holds more than spaces."""
+        return (self.ends > self.starts) & ~spans.as_mask(pc.ascii_is_space(self.values))
 
     def in_row(self, flags: Mask) -> Mask:
         """For each row, whether any of its fields is flagged."""

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from itertools import chain
 from typing import IO, Any, TypedDict
@@ -10,11 +12,12 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.models.errors import DeromanError
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import NOT_UTF8, Part, Source
 from deroman.normalize.formats.tables import cells
-from deroman.normalize.formats.tables.columns import AUTHOR_NAMES, added_names
+from deroman.normalize.formats.tables.columns import AUTHOR_NAMES, Roles, added_names
 from deroman.normalize.formats.tables.table import RecordFile, RecordRows, Reject, Results
 
 Record = dict[str, Any]
@@ -53,9 +56,18 @@ class JsonLines(RecordFile):
         self.columns = []
         lines = next(source.blocks(), b"").splitlines()
         self._learn(self._parse(lines[:_SAMPLE_LINES], _decode_all)[0])
+        with suppress(DeromanError):  # said again to whoever needs a text column
+            self.roles()
 
     def parts(self) -> list[Part | None]:
         return self.source.line_parts()
+
+    def roles(self) -> Roles:
+        """Once found, they hold for the whole file, whatever keys come later."""
+        roles = super().roles()
+        author = roles.author or self.options.author_column
+        self.options = replace(self.options, text_column=roles.text, author_column=author)
+        return roles
 
     def _learn(self, records: list[Record]) -> None:
         if not set().union(*records) <= set(self.columns):
@@ -97,12 +109,9 @@ class JsonLines(RecordFile):
         for block in self.source.blocks(part):
             lines = block.splitlines()
             decode: Callable[[bytes], Record] = _decode_all
-            text = None
-            if self.columns and (brief or self.options.text_column):
-                text = self.roles().text
-                if brief and not self._may_hold_new_key(block):
-                    decode = _decoder_of(self.roles().needed)
-            records, faults = self._parse(lines, decode, text)
+            if brief and self.columns and not self._may_hold_new_key(block):
+                decode = _decoder_of(self.roles().needed)
+            records, faults = self._parse(lines, decode, self.options.text_column)
             self._learn(records)
             first = self.source.lines_before(part) + done + 1 if faults else 0
             done += len(lines)

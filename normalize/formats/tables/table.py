@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import Part, Source
-from deroman.normalize.formats.spans import joined
+from deroman.normalize.formats.spans import present
 from deroman.normalize.formats.tables import cells
 from deroman.normalize.formats.tables.columns import Roles, added_names, find_roles
 from deroman.normalize.formats.tables.writers import write_tables
@@ -85,7 +85,7 @@ Rows = ArrowRows | RecordRows
 def read_authors(rows: Rows, name: str) -> pa.Array:
     """An author may be a whole profile, whose counters change from post to post."""
     authors = rows.strings(name)
-    if b"{" not in joined(authors).to_pybytes():
+    if not present(authors, "{"):
         return authors
     profiles = rows.values(name) if isinstance(rows, RecordRows) else rows.cells[name].to_pylist()
     return cells.value_texts(

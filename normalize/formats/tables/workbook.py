@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from shutil import copyfileobj
 from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
 
@@ -12,13 +11,13 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
 
 from deroman.models.errors import DeromanError
-from deroman.normalize.formats.archives import copy_member, open_archive
+from deroman.normalize.formats.archives import copy_member, member_source, open_archive
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import Part, Source
 from deroman.normalize.formats.tables import columns
 from deroman.normalize.formats.tables.cells import value_text
 from deroman.normalize.formats.tables.table import RecordFile, RecordRows, Results
-from deroman.normalize.formats.tables.workbook_writing import extend_sheet
+from deroman.normalize.formats.tables.workbook_writing import extend_sheet, last_formula_column
 
 _BATCH_ROWS = 20_000
 
@@ -112,11 +111,13 @@ class Workbook(RecordFile):
         """Only the sheet's XML changes, so formulas, styles, charts and other sheets survive."""
         with open_archive(self.source) as archive, ZipFile(sink, "w") as copy:
             for member in archive.infolist():
-                with copy_member(member, copy) as new, archive.open(member) as old:
+                chunks = member_source(self.source, archive, member).raw_chunks
+                with copy_member(member, copy) as new:
                     if member.filename == self._sheet.member:
-                        extend_sheet(old, new, len(self._names) + 1, self._added_cells(results))
+                        used = max(len(self._names), last_formula_column(chunks()))
+                        extend_sheet(chunks(), new, used + 1, self._added_cells(results))
                     else:
-                        copyfileobj(old, new)
+                        new.writelines(chunks())
 
 
 def _rows(reader: Any, title: str) -> Iterator[Row]:

@@ -15,7 +15,6 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils import column_index_from_string, get_column_letter
 
 from deroman.models.errors import DeromanError
-from deroman.normalize.formats.source import BLOCK_BYTES
 from deroman.normalize.formats.tables.cells import value_text
 
 MOST_ROWS = 1_048_576
@@ -27,6 +26,7 @@ _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_
 _ROW = re.compile(rb"<((?:\w+:)?)row\b([^>]*?)(?:/>|>(.*?)</\1row\s*>)", re.DOTALL)
 _CELL = re.compile(rb"<((?:\w+:)?c)\b([^>]*?)(?:/>|>(.*?)</\1\s*>)", re.DOTALL)
 _REFERENCE = re.compile(rb"""\sr=["']([A-Z]*)(\d+)""")
+_FORMULA = re.compile(rb""" r=["']([A-Z]{1,3})\d[^<>]*>\s*<(?:\w+:)?f\b""")
 _SPANS = re.compile(rb"""\sspans=["'][^"']*["']""")
 _DIMENSION = re.compile(rb"""(dimension ref=["'])(?:([A-Z]+\d+):)?([A-Z]+)(\d+)""")
 
@@ -78,13 +78,22 @@ def _values(column: pa.ChunkedArray) -> list[Any]:
     return values
 
 
+def last_formula_column(sheet: Iterator[bytes]) -> int:
+    """A formula that was never calculated has no value, but its cell is taken."""
+    letters, overlap = set(), b""
+    for chunk in sheet:
+        letters.update(_FORMULA.findall(overlap + chunk))
+        overlap = chunk[-256:]
+    return max((column_index_from_string(column.decode()) for column in letters), default=0)
+
+
 def extend_sheet(
-    old: IO[bytes], new: IO[bytes], first_column: int, added: Iterator[tuple[int, list[Any]]]
+    old: Iterator[bytes], new: IO[bytes], first_column: int, added: Iterator[tuple[int, list[Any]]]
 ) -> None:
     """Copy a sheet's XML, putting the values for each numbered row from `first_column` on."""
     wanted, values = next(added)
     last_column = first_column + len(values) - 1
-    rest = _DIMENSION.sub(lambda found: _widened(found, last_column), old.read(BLOCK_BYTES), 1)
+    rest = _DIMENSION.sub(lambda found: _widened(found, last_column), next(old, b""), 1)
     number = 0
     while True:
         done = 0
@@ -99,7 +108,7 @@ def extend_sheet(
                 wanted, values = next(added, (0, []))
             else:
                 new.write(row[0])
-        more = old.read(BLOCK_BYTES)
+        more = next(old, b"")
         rest = rest[done:] + more
         if not more:
             break

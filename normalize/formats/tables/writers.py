@@ -58,26 +58,25 @@ def write_delimited(
     quoting: bool = True,
 ) -> None:
     """Write batches of string columns as they are."""
-    delimiter, line_end, special = ("\t", "\n", '["\t\r\n]')
+    delimiter, line_end, special = ("\t", "\n", '"\t\r\n')
     if format == "csv":
         # Without the mark, Excel reads the file in the system's legacy code page.
         sink.write(codecs.BOM_UTF8)
-        delimiter, line_end, special = (",", "\r\n", '[",;\t\r\n]')
+        delimiter, line_end, special = (",", "\r\n", '",;\t\r\n')
     for columns in chain([[pa.array([name]) for name in header]], batches):
         cells = [column.fill_null("") for column in columns]
         if quoting:
-            cells = [
-                _quoted(column, special if len(header) > 1 else f"^$|{special}") for column in cells
-            ]
+            cells = [_quoted(column, special) for column in cells]
+        if len(cells) == 1:  # an empty line would not be a row
+            cells = [pc.if_else(pc.equal(cells[0], ""), '""', cells[0])]
         cells[-1] = concatenate(cells[-1], line_end)
         sink.write(spans.joined(pc.binary_join_element_wise(*cells, delimiter)))
 
 
 def _quoted(cells: pa.Array, special: str) -> pa.Array:
-    needed = spans.matches(cells, special)
-    if not needed.any():
+    found = "".join(spans.present(cells, special))
+    if not found:
         return cells
-    if b'"' in spans.joined(cells).to_pybytes():
-        cells = pc.replace_substring(cells, '"', '""')
-    quotes = pc.if_else(needed, '"', "")
-    return concatenate(quotes, cells, quotes)
+    quotes = pc.if_else(pc.match_substring_regex(cells, f"[{found}]"), '"', "")
+    doubled = pc.replace_substring(cells, '"', '""') if '"' in found else cells
+    return concatenate(quotes, doubled, quotes)

@@ -1,0 +1,37 @@
+import pytest
+
+from deroman.normalize.formats import results, source
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Makes a small file cross as many block and piece borders as a big one."""
+    monkeypatch.setattr(source, "BLOCK_BYTES", 50)
+    monkeypatch.setattr(source, "PIECE_BYTES", 200)
+    monkeypatch.setattr("deroman.normalize.formats.chats.log.BLOCK_BYTES", 30)
+    monkeypatch.setattr(results, "_SMALLEST_BATCH_BYTES", 300)
+
+
+@pytest.fixture
+def heard(monkeypatch):
+    """Each call of the converter, as the (author, text) pairs that it was given."""
+    calls, convert_batches = [], results.convert_batches
+
+    def listening(batches, options, progress):
+        batches = list(batches)
+        calls.append(
+            [
+                (None if authors is None else authors[row].as_py(), text)
+                for texts, authors in batches
+                for row, text in enumerate(texts.to_pylist())
+            ]
+        )
+        return convert_batches(batches, options, progress)
+
+    monkeypatch.setattr(results, "convert_batches", listening)
+    return calls
