@@ -93,7 +93,8 @@ def measure(posts, words, weights):
         stored = ds.dataset(Path(folder, "data", "inbox")).count_rows()
     peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     cpu = usage.ru_utime + usage.ru_stime
-    return f"| {posts:,} | {stored:,} | {seconds:.1f} | {cpu:.1f} | {stored / seconds:,.0f} | {peak:.0f} |"
+    figures = posts, stored, seconds, cpu, stored / seconds, peak
+    return "| {:,} | {:,} | {:.1f} | {:.1f} | {:,.0f} | {:.0f} |".format(*figures)
 
 
 def main():

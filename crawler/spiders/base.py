@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from scrapy import Request, Spider, exceptions
 from scrapy.http import Response
+from tqdm import tqdm
 
 from deroman.crawler.budget import Budget
 from deroman.crawler.checkpoints import Window
@@ -152,6 +153,8 @@ class SourceSpider(Spider):
         checkpoint = self.harvest.checkpoint
         rota = Rota(self.listings(), checkpoint.listings)
         turn = 0
+        limit = self.source.requests_per_run
+        bar = tqdm(desc=self.source.label, total=limit, unit="request", leave=False, disable=None)
         try:
             await self.prepare()
             while rota or self._authors or checkpoint.threads:
@@ -165,8 +168,11 @@ class SourceSpider(Spider):
                 else:
                     await self._listing_turn(rota)
                 self.harvest.save_if_due()
+                bar.update(self.budget.spent - bar.n)
         except BudgetSpent as spent:
             self.note(str(spent))
+        finally:
+            bar.close()
         with suppress(BudgetSpent):
             await self.conclude()
 
