@@ -1,5 +1,6 @@
 """What a run is given, and which of it the store has yet to read."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -51,6 +52,19 @@ class Survey:
     failed: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.places: defaultdict[tuple[str, str | None], list[int]] = defaultdict(list)
+        for place, known in enumerate(self.inputs):
+            self.places[known.source, known.path].append(place)
+
+    def place_of(self, known: KnownInput) -> int:
+        """Posts read under other options get a new entry, so that the older ones keep theirs."""
+        places = self.places[known.source, known.path]
+        if not places or replace(self.inputs[places[-1]], stamps=known.stamps) != known:
+            places.append(len(self.inputs))
+            self.inputs.append(known)
+        return places[-1]
+
 
 def stamp_of(path: Path) -> str:
     """Changes with the file. Copying tools keep the time of modification, but not of change."""
@@ -69,10 +83,10 @@ def survey(
         except (DeromanError, OSError) as error:
             found.failed[str(given.path)] = str(error)
     for source, files in store.inbox().items():
-        earlier = _places(found.inputs, source, None)
+        earlier = found.places[source, None]
         if inbox or not earlier:
             known = KnownInput(source, None, manifest.number_of(_portable(inbox or Options())))
-            earlier = [_place_of(known, found.inputs, earlier)]
+            found.place_of(known)
         found.files += [NewFile(name, source, earlier[-1], size) for name, size in files.items()]
     return found
 
@@ -80,7 +94,7 @@ def survey(
 def _survey_input(store: Store, manifest: Manifest, given: Input, found: Survey) -> None:
     path = given.path.resolve()
     source = printable(given.source or given.path.absolute().name or path.name)
-    earlier = _places(found.inputs, source, printable(path))
+    earlier = found.places[source, printable(path)]
     options, read_options = _portable(given.options), given.read_options
     stamps: dict[str, str] = {}
     if earlier:
@@ -100,7 +114,7 @@ def _survey_input(store: Store, manifest: Manifest, given: Input, found: Survey)
             found.notes.append(f"The options of {source} have changed; --rebuild applies them.")
     if changed:
         known.stamps = dict(stamps)
-        place = _place_of(known, found.inputs, earlier)
+        place = found.place_of(known)
         for file, (stamp, parts) in changed.items():
             size = file.stat().st_size
             found.files.append(NewFile(printable(file), source, place, size, stamp, tuple(parts)))
@@ -137,20 +151,6 @@ def _changed_files(
 def printable(name: str | Path) -> str:
     """A file's name may hold bytes that are no text, which JSON and Parquet cannot store."""
     return str(name).encode(errors="backslashreplace").decode()
-
-
-def _places(inputs: list[KnownInput], source: str, path: str | None) -> list[int]:
-    return [i for i, known in enumerate(inputs) if known.path == path and known.source == source]
-
-
-def _place_of(known: KnownInput, inputs: list[KnownInput], earlier: list[int]) -> int:
-    """Posts read under other options get a new entry, so that the older ones keep theirs."""
-    if earlier:
-        latest = inputs[earlier[-1]]
-        if (latest.options, latest.read_options) == (known.options, known.read_options):
-            return earlier[-1]
-    inputs.append(known)
-    return len(inputs) - 1
 
 
 def _recall(given: Chosen, remembered: Chosen, unstated: frozenset[str]) -> Chosen:

@@ -14,13 +14,14 @@ Versions = tuple[tuple[str, str], ...]
 
 
 def canonical_lang(lang: str) -> str:
-    return str(Path(lang).resolve()) if (Path(lang) / "pack.json").is_file() else lang
+    names = [lang] if Path(lang).is_dir() else lang.split(",")
+    return ",".join(str(Path(n).resolve()) if Path(n, "pack.json").is_file() else n for n in names)
 
 
 def model_name(options: Options) -> str:
+    if re.fullmatch(r"[a-z,]+", options.lang):
+        return options.lang.replace(",", "+")
     folder = Path(options.lang)
-    if not folder.is_absolute():
-        return options.lang
     name = re.sub(r"[^\w-]", "_", folder.name)
     return f"{name}-{blake2b(bytes(folder), digest_size=4).hexdigest()}"
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 
-from prefect import Flow
+from prefect import Flow, State
 from prefect.artifacts import create_table_artifact
-from prefect.states import Failed, State
-from prefect_dask import DaskTaskRunner
+from prefect.states import Failed
+from prefect_dask.task_runners import DaskTaskRunner
 
 from deroman.flows import workers
 from deroman.flows.inputs import Survey
@@ -56,7 +56,7 @@ def run_flow(
 
     token = _work.set(work)
     try:
-        runner = DaskTaskRunner(address=stages.client.scheduler.address)
+        runner = DaskTaskRunner(address=services.address)
         state = Flow(_run, "deroman-run", task_runner=runner, persist_result=False)(
             return_state=True
         )

@@ -85,7 +85,7 @@ class Stages:
 def _submit(
     task: Task[Any, bytes], calls: dict[str, partial[bytes]]
 ) -> Generator[tuple[str, bytes], None, None]:
-    futures = {folder: task.submit(call) for folder, call in calls.items()}
+    futures: dict[str, Any] = {folder: task.submit(call) for folder, call in calls.items()}
     folders = {future.wrapped_future: folder for folder, future in futures.items()}
     try:
         for finished in (

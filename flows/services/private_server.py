@@ -50,6 +50,8 @@ def main() -> None:
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
         PREFECT_SERVER_UI_ENABLED="false",
+        # By default any web page open in the user's browser could call the API.
+        PREFECT_SERVER_CORS_ALLOWED_ORIGINS="",
     )
     listener = socket.create_server(("127.0.0.1", 0))
     print(listener.getsockname()[1], flush=True)

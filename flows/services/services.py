@@ -51,6 +51,13 @@ class Services:
             self._client = client
         return self._client
 
+    @property
+    def address(self) -> str:
+        """The Dask scheduler's."""
+        scheduler = self.start().scheduler
+        assert scheduler
+        return scheduler.address
+
     def _start_cluster(self, input_bytes: int | None) -> "Client":
         import dask.config
         from dask.system import CPU_COUNT

@@ -40,6 +40,7 @@ DEFAULT_STORE = "data"
 @click.pass_context
 def run(
     ctx: click.Context,
+    /,
     files: tuple[Path, ...],
     store: str | None,
     config: Path | None,

@@ -1,0 +1,20 @@
+# One image for every service, so that the client and the workers have the same packs.
+# Build from the repository's root: docker build -f infra/Dockerfile .
+
+# The full image has the C++ compiler that KenLM needs.
+FROM python:3.12-bookworm AS build
+RUN pip install --no-cache-dir uv
+WORKDIR /source
+ENV UV_PROJECT_ENVIRONMENT=/opt/deroman UV_PYTHON_DOWNLOADS=never
+COPY pyproject.toml uv.lock ./
+RUN uv sync --frozen --no-dev --extra s3 --no-install-project
+COPY . .
+RUN uv sync --frozen --no-dev --extra s3 --no-editable
+
+FROM python:3.12-slim-bookworm
+RUN useradd --create-home deroman && install -d -o deroman /store /home/deroman/.prefect
+COPY --from=build /opt/deroman /opt/deroman
+ENV PATH=/opt/deroman/bin:$PATH
+USER deroman
+WORKDIR /home/deroman
+CMD ["deroman", "--help"]

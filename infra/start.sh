@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# What compose.yaml starts, without Docker and on loopback only. Ctrl-C stops all of it.
+#
+#   infra/start.sh [CONFIG.toml]
+#
+# With a config, its schedule runs too. Settings come from the environment: WORKERS (2),
+# PREFECT_PORT (4200), DASK_PORT (8786), DASHBOARD_PORT (8787). deroman, dask and prefect must be
+# on the PATH, as under `uv run infra/start.sh`.
+set -euo pipefail
+
+prefect_port=${PREFECT_PORT:-4200}
+scheduler=tcp://127.0.0.1:${DASK_PORT:-8786}
+export PREFECT_API_URL=http://127.0.0.1:$prefect_port/api
+export PREFECT_SERVER_CORS_ALLOWED_ORIGINS=http://127.0.0.1:$prefect_port
+set -a
+# shellcheck source=/dev/null
+. "$(dirname "$0")/services.env"
+set +a
+
+pids=()
+start() {
+  "$@" &
+  pids+=($!)
+}
+stop() {
+  kill "${pids[@]}" 2>/dev/null || true
+  wait
+}
+check() {
+  for pid in "${pids[@]}"; do
+    kill -0 "$pid" 2>/dev/null || { echo "A service has ended; stopping the others." >&2; exit 1; }
+  done
+}
+wait_for_port() {
+  until (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null; do
+    check
+    sleep 0.2
+  done
+}
+trap stop EXIT
+trap 'exit 130' INT TERM
+
+start prefect server start --host 127.0.0.1 --port "$prefect_port"
+start dask scheduler --host 127.0.0.1 --port "${scheduler##*:}" \
+  --dashboard-address "127.0.0.1:${DASHBOARD_PORT:-8787}"
+for number in $(seq "${WORKERS:-2}"); do
+  start dask worker "$scheduler" --name "worker-$number" --host 127.0.0.1 --nthreads 1 \
+    --memory-limit 0 --no-dashboard --dashboard-address 127.0.0.1:0
+done
+wait_for_port "$prefect_port"
+wait_for_port "${scheduler##*:}"
+if (($#)); then
+  start deroman schedule --config "$1" --scheduler "$scheduler"
+fi
+
+echo "Ready: PREFECT_API_URL=$PREFECT_API_URL deroman run FILE --scheduler $scheduler"
+while sleep 1; do
+  check
+done

@@ -1,0 +1,172 @@
+"""A cluster that was started apart from the run: by infra/start.sh, or by hand."""
+
+import os
+import subprocess
+from contextlib import ExitStack
+from importlib.metadata import version
+from pathlib import Path
+
+import httpx
+import pyarrow as pa
+import pytest
+import yaml
+from distributed import Client
+
+from deroman.flows.crawling.config import load_config
+from deroman.flows.store import Store
+from deroman.normalize.counts import COUNTS
+from deroman.normalize.fitting import save_fitted
+from deroman.normalize.options import Options
+from tests.flows.posts import make_posts, rows, write_posts
+from tests.flows.processes import (
+    BIN,
+    PATIENCE,
+    deroman,
+    environment,
+    family,
+    free_port,
+    listening,
+    living,
+    s3_settings,
+    started,
+    wait_for,
+    with_own_mounts,
+)
+
+INFRA = Path(__file__).parents[2] / "infra"
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+def test_the_compose_file_is_valid_and_publishes_only_on_loopback():
+    compose = INFRA / "compose.yaml"
+    check = [BIN / "check-jsonschema", "--builtin-schema", "vendor.compose-spec", compose]
+    subprocess.run(check, check=True)
+    services = yaml.safe_load(compose.read_text())["services"]
+    assert set(services) == {"prefect", "scheduler", "worker", "schedule"}
+    ports = [port for service in services.values() for port in service.get("ports", [])]
+    assert {port.split(":")[0] for port in ports} == {"127.0.0.1"}
+    assert load_config(INFRA / "config" / "pipeline.toml").schedule
+
+
+class Cluster:
+    def __init__(self, home, s3_port):
+        prefect, dask = free_port(), free_port()
+        self.api = f"http://127.0.0.1:{prefect}/api"
+        self.scheduler = f"tcp://127.0.0.1:{dask}"
+        self.clients_folder = home / "client"
+        self.clients_folder.mkdir()
+        self.env = environment(
+            **s3_settings(s3_port),
+            PATH=f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            PREFECT_API_URL=self.api,
+            PREFECT_HOME=str(home / "prefect"),
+            PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
+            PREFECT_PORT=str(prefect),
+            DASK_PORT=str(dask),
+            DASHBOARD_PORT="0",
+        )
+
+    def run(self, *arguments):
+        return deroman("run", *arguments, "--scheduler", self.scheduler, env=self.env)
+
+    def wait_for_workers(self, count):
+        with Client(self.scheduler, set_as_default=False) as client:
+            wait_for(lambda: len(client.nthreads()) == count, pause=0.1)
+
+    def find(self, kind, **filters):
+        return httpx.post(f"{self.api}/{kind}/filter", json=filters, trust_env=False).json()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, s3_port):
+    """Started by infra/start.sh, with an empty folder in place of the client's."""
+    home = tmp_path_factory.mktemp("cluster")
+    cluster = Cluster(home, s3_port)
+    hidden = 'mount -t tmpfs none "$1"; exec "$2"'
+    command = with_own_mounts(hidden, cluster.clients_folder, INFRA / "start.sh")
+    log = home / "log"
+    with log.open("w") as file, started(*command, env=cluster.env, stdout=file, stderr=file) as top:
+        wait_for(lambda: "Ready" in log.read_text() or top.poll() is not None, pause=0.1)
+        assert top.poll() is None, log.read_text()
+        cluster.wait_for_workers(2)
+        members = family(top)
+        assert listening(members) == {"127.0.0.1"}
+        yield cluster
+        top.terminate()
+        top.wait(PATIENCE)
+        wait_for(lambda: not living(members), seconds=30)
+
+
+def stored_rows(url):
+    store = Store(url)
+    table = pa.concat_tables(map(store.read_table, store.sizes("normalized")))
+    return table.sort_by("id").to_pylist()
+
+
+@pytest.mark.slow
+def test_remote_workers_fill_an_s3_store_and_report_to_prefect(cluster, s3_store, store):
+    path = cluster.clients_folder / "chat.jsonl"
+    for count in (200, 210):
+        write_posts(path, make_posts(count))
+        done = cluster.run(path, "--lang", "ru", "--store", s3_store)
+        assert done.returncode == 0, done.stderr
+        assert deroman("run", path, "--lang", "ru", "--store", store).returncode == 0
+    assert "10 written + 200 repeated" in done.stdout
+    assert stored_rows(s3_store) == rows(store)
+
+    latest = cluster.find("flow_runs", sort="START_TIME_DESC")[0]
+    assert latest["state_type"] == "COMPLETED"
+    of_run = {"flow_runs": {"id": {"any_": [latest["id"]]}}}
+    [artifact] = cluster.find("artifacts", **of_run)
+    assert "10 written + 200 repeated" in artifact["data"]
+
+    def completed_stages():
+        tasks = cluster.find("task_runs", **of_run)
+        return {t["name"].rpartition("-")[0] for t in tasks if t["state_type"] == "COMPLETED"}
+
+    stages = {"read", "shard", "sample", "fit ru, step 3", "decode"}
+    wait_for(lambda: completed_stages() >= stages, seconds=60, pause=0.5)
+
+    forgotten = deroman("forget", "--store", s3_store, "--author", "user1", env=cluster.env)
+    assert "Removed 11 posts" in forgotten.stdout
+    assert stored_rows(s3_store) == [row for row in rows(store) if row["author"] != "user1"]
+
+
+@pytest.mark.slow
+def test_workers_that_cannot_see_the_store_are_named(cluster):
+    path = write_posts(cluster.clients_folder / "few.jsonl", make_posts(3))
+    done = cluster.run(path, "--store", cluster.clients_folder / "store")
+    assert done.returncode == 1
+    assert "worker worker-1 does not see the store" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("difference", ["package", "pack"])
+def test_a_worker_with_another_version_is_named(cluster, tmp_path, store, difference):
+    path = write_posts(tmp_path / "chat.jsonl", make_posts(3))
+    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
+    for folder, count in ((ours, 1.0), (theirs, 99.0)):
+        counts = pa.table([["ru"], ["phonetic"], ["ч"], ["4"], [count]], schema=COUNTS)
+        save_fitted(folder, Options("ru"), counts)
+    env = dict(cluster.env)
+    if difference == "package":
+        (tmp_path / "deroman-0.0.1.dist-info").mkdir()
+        (tmp_path / "deroman-0.0.1.dist-info/METADATA").write_text(
+            "Name: deroman\nVersion: 0.0.1\n"
+        )
+        env["PYTHONPATH"] = str(tmp_path)
+    worker = [BIN / "dask", "worker", cluster.scheduler, "--name", "odd", "--no-nanny"]
+    worker += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    swapped = 'mount --bind "$1" "$2"; shift 2; exec "$@"'
+    with ExitStack() as stack:
+        stack.callback(cluster.wait_for_workers, 2)
+        stack.enter_context(
+            started(*with_own_mounts(swapped, theirs, ours, *worker), env=env, **QUIET)
+        )
+        cluster.wait_for_workers(3)
+        done = cluster.run(path, "--lang", ours, "--store", store)
+    problem = {"package": f"deroman 0.0.1, not {version('deroman')}", "pack": "the pack"}
+    assert done.returncode == 1
+    assert f"Error: worker odd has {problem[difference]}" in done.stderr
+    assert "worker-1" not in done.stderr
+    assert not any((store / "normalized").iterdir())

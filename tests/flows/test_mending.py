@@ -1,0 +1,36 @@
+import pytest
+
+from deroman.models.errors import DeromanError
+from tests.flows.posts import contents, make_posts, rows, write_posts
+
+
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[60] ^= 1  # inside the first page
+    path.write_bytes(data)
+
+
+def test_damage_is_named_and_a_rebuild_mends_it(tmp_path, store, run_on):
+    path = write_posts(tmp_path / "chat.jsonl", make_posts(200))
+    run_on(path)
+    expected = rows(store)
+    first, second, *_ = sorted(file.name for file in (store / "raw").iterdir())
+
+    flip_a_bit(store / "raw" / first)
+    flipped = contents(store, "raw", "normalized")
+    more = write_posts(tmp_path / "more" / "chat.jsonl", make_posts(200, 200))
+    with pytest.raises(DeromanError, match=f"raw/{first} is damaged .* --rebuild"):
+        run_on(more)
+    assert contents(store, "raw", "normalized") == flipped
+
+    (store / "normalized" / second).write_bytes(b"PAR1")
+    with pytest.raises(DeromanError, match=f"normalized/{second} is damaged"):
+        run_on(path)
+
+    run_on(rebuild=True)
+    assert rows(store) == expected
+
+    for folder in ("raw", "normalized"):
+        (store / folder / first).unlink()
+    with pytest.raises(DeromanError, match="no whole copy"):
+        run_on(rebuild=True)
