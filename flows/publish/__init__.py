@@ -1,0 +1,1 @@
+"""What leaves a store: a data set, a review sheet and a report."""

@@ -1,0 +1,172 @@
+"""An export from start to end."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from math import ceil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from deroman.flows.publish import contents
+from deroman.flows.publish.dataset import destination, pairing, review
+from deroman.flows.publish.dataset.card import card
+from deroman.flows.publish.dataset.choices import SPLITS, Choices
+from deroman.flows.publish.dataset.finishing import Finished, FinishJob, export_finish
+from deroman.flows.publish.dataset.outcome import Outcome
+from deroman.flows.publish.dataset.preparing import PrepareJob, export_prepare
+from deroman.flows.publish.privacy.chats import chat_members
+from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
+from deroman.flows.services import Services
+from deroman.flows.services import services as new_services
+from deroman.flows.steps.cutting import ROW_BYTES, grouped
+from deroman.flows.store import Store
+from deroman.flows.store.layout import NORMALIZED, WORK
+from deroman.flows.store.manifest import Manifest, Part
+from deroman.flows.summary import Summary
+from deroman.models.errors import DeromanError
+from deroman.models.pack import load_pack, resolve
+from deroman.normalize.formats.output import new_folder
+from deroman.normalize.formats.tables.writers import write_table
+
+if TYPE_CHECKING:
+    from deroman.flows.stages import Stages
+
+JOB_BYTES = 48_000_000
+
+
+def export(
+    store: Store | str | os.PathLike[str],
+    output: Path,
+    choices: Choices | None = None,
+    *,
+    force: bool = False,
+    services: Services | None = None,
+    progress: bool = False,
+) -> Outcome:
+    """Write a data set into the folder `output`, or just the review sheet if that is a table."""
+    store = store if isinstance(store, Store) else Store(store)
+    choices = choices or Choices()
+    contents.check_sources(store.manifest(), choices.named)
+    destination.check_destination(store, output, choices, force)
+    if choices.review > review.MOST_POSTS:
+        raise DeromanError(f"a review sheet holds at most {review.MOST_POSTS:,} posts")
+    with store.lock(), _scratch(store):
+        manifest = store.manifest()
+        parts = contents.converted_parts(store, manifest)
+        choices = replace(choices, langs=_language_codes(choices.langs, parts))
+        Pseudonyms.of(store)  # the key must exist before the workers ask for it
+        job = _Export(store, manifest, output, choices, force)
+        with nullcontext(services) if services else new_services() as running:
+            client = running.start(sum(map(_size, parts)))
+            # Prefect reads its settings when it is imported, which `start` has prepared for.
+            from deroman.flows.publish.dataset.flow import export_flow
+            from deroman.flows.stages import Stages
+
+            stages = Stages(store, client, Summary(), progress)
+            export_flow(stages, running, lambda: job.run(stages, parts))
+    return job.outcome
+
+
+def _size(part: Part) -> int:
+    return part.converted_bytes + ROW_BYTES * part.converted_rows
+
+
+def _language_codes(names: Sequence[str], parts: Sequence[Part]) -> tuple[str, ...]:
+    """A language of the user's own may be named by its code too."""
+    stored = {version.rpartition("-")[0] for part in parts for version in part.packs}
+    codes = ([n] if n in stored else [load_pack(p).lang for p in resolve(n)] for n in names)
+    return tuple(dict.fromkeys(code for some in codes for code in some))
+
+
+@contextmanager
+def _scratch(store: Store) -> Iterator[None]:
+    """Clear the export's tasks out of `work/`, where an interrupted run's must stay."""
+
+    def clear() -> None:
+        for folder in {name.split("/")[1] for name in store.sizes(WORK)}:
+            if folder.startswith("export_"):
+                store.delete_folder(f"{WORK}/{folder}")
+
+    clear()
+    try:
+        yield
+    finally:
+        clear()
+
+
+class _Export:
+    def __init__(
+        self, store: Store, manifest: Manifest, output: Path, choices: Choices, force: bool
+    ) -> None:
+        self._store, self._manifest, self._choices = store, manifest, choices
+        self._output, self._force = output, force
+        self.outcome = Outcome()
+
+    def run(self, stages: "Stages", parts: Sequence[Part]) -> None:
+        finished = self._compute(stages, parts)
+        if destination.is_sheet(self._output):
+            self._write_sheet(finished, self._output, self._output)
+        else:
+            self._write_data_set(finished)
+        if waiting := sum(part.rows - part.converted_rows for part in self._manifest.parts):
+            self.outcome.notes.append(f"Not yet converted: {waiting:,}; `deroman run` does that.")
+
+    def _compute(self, stages: "Stages", parts: Sequence[Part]) -> list[Finished]:
+        choices, outcome = self._choices, self.outcome
+        names = [f"{NORMALIZED}/{part.name}" for part in parts]
+        members = chat_members(self._store, names, choices.named)
+        jobs = [
+            PrepareJob(tuple(part.name for part in group), choices, members)
+            for group in grouped(parts, _size, JOB_BYTES)
+        ]
+        prepared = stages.run("filter and mask", export_prepare, jobs)
+        for each in prepared:
+            outcome.removed.update(each.removed)
+        if not (prepared := [each for each in prepared if each.rows]):
+            raise DeromanError(f"no post is left to export. {outcome.losses()}")
+
+        pairs = tuple(stages.run("find duplicates", pairing.export_pair, pairing.plan(prepared)))
+        files = tuple(each.file for each in prepared)
+        format = None if destination.is_sheet(self._output) else choices.format
+        candidates = review.candidates_for(choices.review) if choices.review else 0
+        share = candidates / sum(each.rows for each in prepared)
+        last = [
+            FinishJob(number, files, pairs, format, ceil(share * each.rows))
+            for number, each in enumerate(prepared)
+        ]
+        finished = stages.run("write", export_finish, last)
+        for result in finished:
+            outcome.removed.update(result.removed)
+            outcome.counts += result.counts
+        return finished
+
+    def _write_data_set(self, finished: Sequence[Finished]) -> None:
+        choices, outcome = self._choices, self.outcome
+        sizes = ", ".join(f"{split} {posts:,}" for split, posts in outcome.splits.items())
+        outcome.notes.append(f"Wrote {self._output}: {sizes}.")
+        with new_folder(self._output, force=self._force, source=None) as folder:
+            written = destination.fetch_data(self._store, finished, folder, choices.format)
+            text = card(outcome, choices, contents.packs_at_hand(self._manifest))
+            (folder / destination.CARD).write_text(text, "utf-8")
+            if choices.review:
+                name = destination.SHEET
+                self._write_sheet(finished, folder / name, self._output / name)
+        destination.remove_older_data(self._output, written)
+        for split, share in zip(SPLITS, choices.shares, strict=True):
+            if share and split not in outcome.splits:
+                outcome.notes.append(f"No author fell into {split}, so there is no such split.")
+
+    def _write_sheet(self, finished: Sequence[Finished], path: Path, shown: Path) -> None:
+        candidates = pa.concat_tables(self._store.read_table(f.candidates) for f in finished)
+        if not len(candidates):
+            raise DeromanError(f"no post to review: all have over {review.LONGEST:,} characters")
+        sheet = review.review_sheet(candidates, self._choices.review)
+        write_table(path, sheet, force=self._force)
+        self.outcome.notes.append(
+            f"Wrote {shown}: correct the `reference` of {len(sheet):,} posts."
+        )
+        if len(sheet["lang"].unique()) > 1:
+            self.outcome.notes.append("It mixes languages; to train one pack, choose with --lang.")

@@ -1,0 +1,71 @@
+"""Choosing the posts whose correction teaches the most."""
+
+import heapq
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deroman.flows.publish.dataset.fingerprints import fold
+from deroman.models.ragged import Array
+from deroman.normalize.formats.tables.cells import whole
+
+MOST_POSTS = 20_000
+LONGEST = 1000
+"""Characters. Nobody corrects a longer post in a spreadsheet's cell."""
+
+_LEAST_CANDIDATES = 30_000
+_CANDIDATES_A_POST = 5
+_EFFORT_IN_WORDS = 10
+"""What a post costs its reviewer beside its words."""
+_LEAST_DOUBT = 0.02
+
+
+def candidates_for(size: int) -> int:
+    """How large a fair sample shows which words are frequent, and leaves a choice."""
+    return max(_LEAST_CANDIDATES, _CANDIDATES_A_POST * size)
+
+
+def reviewable(posts: pa.Table) -> pa.Table:
+    return posts.filter(pc.less_equal(pc.utf8_length(posts["text"]), LONGEST))
+
+
+def review_sheet(candidates: pa.Table, size: int) -> pa.Table:
+    """The posts most worth correcting, best first."""
+    chosen = candidates.take(pa.array(_most_useful(candidates, size), pa.int64()))
+    columns = {name: chosen[name] for name in ("author", "text")}
+    rest = {"lang": chosen["lang"], "confidence": chosen["confidence"]}
+    return pa.table(columns | {"reference": chosen["native"]} | rest)
+
+
+def _most_useful(posts: pa.Table, size: int) -> list[int]:
+    """Greedily cover the most doubt for the least effort.
+
+    A word is worth the doubt of all the posts that hold it, and only the first time it is chosen.
+    """
+    words = pc.ascii_split_whitespace(fold(whole(posts["text"])))
+    owners, starts = words.value_parent_indices().to_numpy(), words.offsets.to_numpy()
+    spelled = pc.binary_join_element_wise(whole(posts["lang"]).take(owners), words.flatten(), " ")
+    numbers = spelled.dictionary_encode().indices.to_numpy()
+    doubt = 1 + _LEAST_DOUBT - posts["confidence"].fill_null(0).to_numpy()
+    worth = np.bincount(numbers, doubt[owners])
+
+    def own(row: int) -> Array:
+        return np.unique(numbers[starts[row] : starts[row + 1]])
+
+    def gain(row: int) -> float:
+        effort = starts[row + 1] - starts[row] + _EFFORT_IN_WORDS
+        return float(worth[own(row)].sum() * doubt[row] / effort)
+
+    queue = [(-gain(row), row) for row in range(len(posts))]
+    heapq.heapify(queue)
+    chosen: list[int] = []
+    while queue and len(chosen) < size:
+        known, row = heapq.heappop(queue)
+        # Gains only fall, so one that has not changed is still the best.
+        if (now := -gain(row)) > known:
+            heapq.heappush(queue, (now, row))
+        else:
+            chosen.append(row)
+            worth[own(row)] = 0
+    return chosen

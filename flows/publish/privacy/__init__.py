@@ -1,0 +1,1 @@
+"""What keeps the people in a store out of whatever is published."""

@@ -1,0 +1,83 @@
+"""Mentions whose end no sign marks: `@Salma Nour`, and `vera:` at the start of a chat's message.
+
+The converter takes their later words for ordinary ones, so `native` is masked by counting words.
+"""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deroman.normalize.formats.spans import Mask, as_mask, matches, replace_where
+
+USER = "<user>"
+MOST_WORDS = 5
+
+_CAPITALIZED = r"@\p{Lu}\pL+ \p{Lu}"
+_MENTION = re.compile(r"(?<![\w/.])@\w[\w.-]*+(?!@)")
+_ADDRESSEE = r"^(?P<name>[^:,\n]{1,60})[:,]"
+_NEXT_WORD = re.compile(r" +[^\s@]*[^\s@.,;:!?)،؟]")
+
+
+def _word_ends(text: str, start: int) -> list[int]:
+    ends = [start]
+    while len(ends) < MOST_WORDS and (word := _NEXT_WORD.match(text, ends[-1])):
+        ends.append(word.end())
+    return ends
+
+
+def _later_words(text: str, mention: re.Match[str], names: Collection[str]) -> int:
+    """How many of the words that follow a handle belong to the name."""
+    spelled = [text[mention.start() + 1 : end] for end in _word_ends(text, mention.end())]
+    known = [count for count, name in enumerate(spelled) if name.lower() in names]
+    likely = [
+        count
+        for count, name in enumerate(spelled[:3])
+        if name.istitle() and re.fullmatch(r"[^\W\d_]+(?:[ '-][^\W\d_]+)*", name)
+    ]
+    return max(known or likely, default=0)
+
+
+def _mask_pair(text: str, native: str, names: Collection[str]) -> tuple[str, str] | None:
+    """None if a name cannot be found in `native`."""
+    texts, natives, done, native_done, searched = [], [], 0, 0, 0
+    for mention in _MENTION.finditer(text):
+        start = native.find(mention[0], searched)
+        if start < 0:
+            return None
+        searched = start + len(mention[0])
+        if count := _later_words(text, mention, names):
+            texts += [text[done : mention.start()], USER]
+            natives += [native[native_done:start], USER]
+            done = _word_ends(text, mention.end())[count]
+            native_done = searched = _word_ends(native, searched)[: count + 1][-1]
+    return "".join([*texts, text[done:]]), "".join([*natives, native[native_done:]])
+
+
+def _mask_addressees(text: pa.Array, native: pa.Array, names: Collection[str]) -> list[pa.Array]:
+    opening = pc.struct_field(pc.extract_regex(text, _ADDRESSEE), "name")
+    named = as_mask(pc.is_in(pc.utf8_lower(opening), pa.array(names, pa.string())))
+    return [
+        pc.if_else(named, pc.replace_substring_regex(side, "^[^:,،\n]+", USER), side)
+        for side in (text, native)
+    ]
+
+
+def mask_names(
+    text: pa.Array, native: pa.Array, names: Collection[str]
+) -> tuple[pa.Array, pa.Array, Mask]:
+    """Both sides masked, and for which posts that succeeded. `names` are in lower case."""
+    if names:
+        text, native = _mask_addressees(text, native, names)
+    hit = matches(text, r"@\S+ +\S" if names else _CAPITALIZED)
+    sides = zip(text.filter(hit).to_pylist(), native.filter(hit).to_pylist(), strict=True)
+    pairs = [_mask_pair(typed, converted, names) for typed, converted in sides]
+    found = np.ones(len(text), np.bool_)
+    found[hit] = [pair is not None for pair in pairs]
+    text, native = (
+        replace_where(side, hit & found, [pair[place] for pair in pairs if pair])
+        for place, side in enumerate((text, native))
+    )
+    return text, native, found

@@ -1,0 +1,43 @@
+"""Telling phone numbers from dates, sums, and the digits that stand for letters."""
+
+import re
+
+import pyarrow as pa
+
+from deroman.normalize.formats.spans import matches, replace_where
+
+PHONE = "<phone>"
+FEWEST_DIGITS = 7
+
+_GAP = "[ ().\u00a0\u202f\u200e\u200f\u202a-\u202c\u2010-\u2015-]{1,3}"
+_YEAR = r"(?:19|20)\d\d"
+_HINT = rf"\p{{Nd}}(?:(?:{_GAP}|/)?\p{{Nd}}){{{FEWEST_DIGITS - 1}}}"
+_NUMBER = re.compile(
+    rf"""
+    (?=[\d+(])(?<!\d)(?:
+        (?: {_YEAR}[-./]\d\d?[-./]\d\d? | \d\d?[-./]\d\d?[-./]{_YEAR}     # a date
+          | {_YEAR}\ ?[-–]\ ?{_YEAR}
+          | \d\d?[.:][0-5]\d\ ?[-–]\ ?\d\d?[.:][0-5]\d | \d\d?:[0-5]\d    # times
+        )(?![-.]?\d)
+      | (?<=[^\W\d])\d\d?(?=\ )                                           # the 3 of "ma3"
+      | (?P<number>
+            (?:\(\+?(?=\d+\))|\+\ ?\(?)?\d++(?:/\d{{6,}}+)?
+            (?:{_GAP}(?!\d[^\W\d]|\d'|\d\d?:\d)\d++)*+                    # but not the 4 of "4to"
+        )
+    )""",
+    re.VERBOSE,
+)
+_NO_PHONE = re.compile(r"[1-9]\d{3}000|[1-9]\d{1,4}00000|(\d)\1+")
+"""Round sums, and laughter such as 7777777."""
+
+
+def _masked(found: re.Match[str]) -> str:
+    digits = re.sub(r"\D", "", found["number"] or "")
+    is_phone = len(digits) >= FEWEST_DIGITS and ("+" in found[0] or not _NO_PHONE.fullmatch(digits))
+    return PHONE if is_phone else found[0]
+
+
+def mask_phones(texts: pa.Array) -> pa.Array:
+    hit = matches(texts, _HINT)
+    masked = [_NUMBER.sub(_masked, text) for text in texts.filter(hit).to_pylist()]
+    return replace_where(texts, hit, masked)

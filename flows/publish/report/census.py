@@ -1,0 +1,92 @@
+"""One pass over the narrow columns of every post."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from deroman.flows.publish.privacy.chats import is_chat, is_from
+from deroman.flows.store import Store
+from deroman.flows.store.layout import NORMALIZED
+from deroman.flows.store.manifest import Part
+
+CONFIDENCE_BINS = 20
+CHATS = "chats"
+"""Stands for the sources of the chats that were not named: their names may be people's."""
+
+_THREADS = 2
+_KEYS = ["day", "source", "lang", "hidden", "bin"]
+
+
+@dataclass
+class Census:
+    by_language: Counter[tuple[int | None, str | None]] = field(default_factory=Counter)
+    """Posts by day since 1970 and language. None is undated, or left alone."""
+    by_source: Counter[tuple[int | None, str]] = field(default_factory=Counter)
+    confidence: Counter[tuple[str, int]] = field(default_factory=Counter)
+    """Posts by language and bin."""
+    in_parts: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """For each language, its posts in each part."""
+    shown_in_parts: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """The same, less those of chats that were not named."""
+    hidden: Counter[str] = field(default_factory=Counter)
+    """The messages of each chat that was not named."""
+
+    @property
+    def posts(self) -> int:
+        return self.by_source.total()
+
+    @property
+    def languages(self) -> dict[str, int]:
+        """Their posts, the largest first."""
+        totals = {lang: parts.total() for lang, parts in sorted(self.in_parts.items())}
+        return dict(Counter(totals).most_common())
+
+
+def take_census(store: Store, parts: Sequence[Part], named: Collection[str]) -> Census:
+    census = Census()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        tallies = pool.map(partial(_tally, store, named), parts)
+        for part, tally in zip(parts, tallies, strict=True):
+            for day, lang, posts in _sums(tally, "day", "lang"):
+                census.by_language[day, lang] += posts
+            for day, source, hidden, posts in _sums(tally, "day", "source", "hidden"):
+                census.by_source[day, CHATS if hidden else source] += posts
+                census.hidden.update({source: posts} if hidden else {})
+            converted = tally.filter(tally["lang"].is_valid())
+            for lang, hidden, bin, posts in _sums(converted, "lang", "hidden", "bin"):
+                census.confidence[lang, bin] += posts
+                census.in_parts[lang][part.name] += posts
+                census.shown_in_parts[lang].update({} if hidden else {part.name: posts})
+    return census
+
+
+def _tally(store: Store, named: Collection[str], part: Part) -> pa.Table:
+    columns = ["created_at", "source", "lang", "confidence", "extra"]
+    posts = store.read_table(f"{NORMALIZED}/{part.name}", columns)
+    bins = posts["confidence"].fill_null(0).to_numpy() * CONFIDENCE_BINS
+    keys = [
+        posts["created_at"].cast(pa.date32()).cast(pa.int32()),
+        posts["source"],
+        posts["lang"],
+        is_chat(posts) & ~is_from(posts, named),
+        np.clip(bins, 0, CONFIDENCE_BINS - 1).astype(np.int8),
+    ]
+    return pa.table(keys, _KEYS).group_by(_KEYS, use_threads=False).aggregate([([], "count_all")])
+
+
+def _sums(tally: pa.Table, *keys: str) -> Iterator[tuple[Any, ...]]:
+    sums = tally.group_by(keys, use_threads=False).aggregate([("count_all", "sum")])
+    return zip(*(sums[name].to_pylist() for name in (*keys, "count_all_sum")), strict=True)
+
+
+def richest(parts: Counter[str], posts: int, most_parts: int | None) -> list[str]:
+    """The fewest parts that hold so many posts. A part is a fair draw of the store's authors."""
+    ranked = parts.most_common(most_parts)
+    before = np.cumsum([0, *(count for _, count in ranked)])
+    return [name for (name, _), had in zip(ranked, before, strict=False) if had < posts]

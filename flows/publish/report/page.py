@@ -1,0 +1,154 @@
+"""Gathering the report's parts into one page."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from deroman.flows.crawling.state import query_yields
+from deroman.flows.publish import contents
+from deroman.flows.publish.privacy import chats
+from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
+from deroman.flows.publish.report import charts, logs, samples, spelling
+from deroman.flows.publish.report.census import CHATS, CONFIDENCE_BINS, Census, richest, take_census
+from deroman.flows.publish.report.timeline import timeline
+from deroman.flows.store import Store
+from deroman.flows.store.layout import COUNTS, NORMALIZED
+from deroman.models.pack import Pack
+from deroman.normalize import counts
+from deroman.normalize.formats.output import check_output, new_file
+
+LEFT_ALONE = "left alone"
+MOST_ROWS = 2000
+"""In a table of the page, which keeps its size bounded."""
+
+_SAMPLED_POSTS = 2000
+_HABIT_POSTS = 100_000
+_SMALL_STORE_POSTS = 200_000
+_LARGE_STORE_PARTS = 3
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    name: str
+    posts: int
+    styles: dict[str, list[spelling.Letter]]
+    differences: spelling.Differences | None
+    samples: list[samples.Sample]
+
+
+def report(
+    store: Store | str | os.PathLike[str],
+    output: Path,
+    *,
+    named_chats: Sequence[str] = (),
+    force: bool = False,
+) -> None:
+    """Write the page. It takes no lock, so a run may go on meanwhile."""
+    store = store if isinstance(store, Store) else Store(store)
+    manifest = store.manifest()
+    parts = contents.converted_parts(store, manifest)
+    contents.check_sources(manifest, named_chats)
+    check_output(output, force=force)
+    with new_file(output, force=force) as sink:
+        pseudonyms = Pseudonyms.of(store)
+        members = chats.chat_members(store, (f"{NORMALIZED}/{p.name}" for p in parts), named_chats)
+        census = take_census(store, parts, named_chats)
+        packs = {pack.lang: pack for pack in contents.packs_at_hand(manifest)}
+
+        def shown(source: str) -> str:
+            is_hidden = source in census.hidden
+            return CHATS if is_hidden else chats.shown_name(source, members, pseudonyms)
+
+        languages = _languages(store, census, packs, members, pseudonyms)
+        page = _render(
+            census=census,
+            languages=languages,
+            fits=logs.fits(store),
+            yields=query_yields(store),
+            **_totals(store, census, languages, shown),
+        )
+        sink.write(page.encode())
+
+
+def _languages(
+    store: Store,
+    census: Census,
+    packs: dict[str, Pack],
+    members: chats.Members,
+    pseudonyms: Pseudonyms,
+) -> list[Language]:
+    learned = counts.add(map(store.read_table, store.sizes(COUNTS)))
+    # In a large store, a few parts must do even for a language that is rare in each.
+    most_parts = None if census.posts <= _SMALL_STORE_POSTS else _LARGE_STORE_PARTS
+    languages = []
+    for code, posts in census.languages.items():
+        pack = packs.get(code)
+        with_habits = richest(census.in_parts[code], _HABIT_POSTS, most_parts)
+        with_samples = richest(census.shown_in_parts[code], _SAMPLED_POSTS, most_parts)
+        languages.append(
+            Language(
+                code,
+                pack.name if pack else code,
+                posts,
+                spelling.letters(learned, code, pack),
+                spelling.differences(spelling.read_habits(store, with_habits, code, pseudonyms)),
+                samples.marked(samples.draw(store, with_samples, code, members), pack),
+            )
+        )
+    return languages
+
+
+def _totals(
+    store: Store, census: Census, languages: Sequence[Language], shown: Callable[[str], str]
+) -> dict[str, Any]:
+    names: dict[str | None, str] = {language.code: language.name for language in languages}
+    by_language: Counter[tuple[int | None, str]] = Counter()
+    for (day, code), posts in census.by_language.items():
+        by_language[day, names.get(code, LEFT_ALONE)] += posts
+    by_source: Counter[tuple[int | None, str]] = Counter()
+    sources: Counter[str] = Counter()
+    labels = {source: shown(source) for source in {source for _, source in census.by_source}}
+    for (day, source), posts in census.by_source.items():
+        by_source[day, labels[source]] += posts
+        sources[labels[source]] += posts
+    set_aside: Counter[tuple[str, str]] = Counter()
+    for (source, reason), records in logs.set_aside(store).items():
+        set_aside[shown(source), reason] += records
+    bins = range(CONFIDENCE_BINS)
+    return {
+        "timelines": {"language": timeline(by_language), "source": timeline(by_source)},
+        "undated": sum(posts for (day, _), posts in by_source.items() if day is None),
+        "left_alone": census.posts - sum(census.languages.values()),
+        "sources": sources,
+        "set_aside": set_aside,
+        "confidence": {
+            language.name: np.array([census.confidence[language.code, bin] for bin in bins])
+            for language in languages
+        },
+    }
+
+
+def _render(**values: Any) -> str:
+    templates = Environment(
+        loader=PackageLoader(__name__.rpartition(".")[0], "."),
+        undefined=StrictUndefined,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["number"] = "{:,}".format
+    return templates.get_template("page.html.jinja").render(
+        charts=charts,
+        most_rows=MOST_ROWS,
+        doubtful=samples.DOUBTFUL,
+        version=version("deroman"),
+        **values,
+    )

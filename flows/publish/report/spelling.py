@@ -1,0 +1,144 @@
+"""How each letter is typed: in the pack, in the store's posts, and by each author."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
+from deroman.flows.store import Store
+from deroman.flows.store.layout import HABITS, HABITS_SCHEMA
+from deroman.models.pack import Pack
+from deroman.models.ragged import Array
+
+SPELLINGS_A_LETTER = 5
+MOST_LETTERS = 8
+MOST_AUTHORS = 24
+
+_LEAST_STYLE_SHARE = 0.1
+_LEAST_SPELLING_SHARE = 0.005
+_LEAST_USES = 1.9
+"""Counts are expected values, so two uses add up to a little less than two."""
+_LEAST_HABIT_SHARE = 0.01
+_AUTHOR_BUDGET = 5000
+
+
+@dataclass(frozen=True)
+class Letter:
+    native: str
+    uses: float
+    typed: list[str]
+    prior: list[float]
+    learned: list[float]
+
+
+@dataclass(frozen=True)
+class Habit:
+    """A letter that authors type in different ways."""
+
+    native: str
+    authors: dict[str, int]
+    """For each spelling, how many authors use it more than any other."""
+
+
+@dataclass(frozen=True)
+class Differences:
+    habits: list[Habit]
+    authors: list[str]
+    shares: Array
+    """[author, spelling of each habit in turn]. NaN where the author never wrote the letter."""
+
+
+def _of_letters(counts: pa.Table, lang: str) -> pa.Table:
+    """Without bookkeeping, and without the vowels typed between letters."""
+    is_letter = pc.match_substring_regex(counts["native"], "^[^<]")
+    return counts.filter(pc.and_(pc.equal(counts["lang"], lang), is_letter))
+
+
+def letters(counts: pa.Table, lang: str, pack: Pack | None) -> dict[str, list[Letter]]:
+    """For each style that is in real use. Without the pack, priors are NaN."""
+    seen: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    totals: Counter[str] = Counter()
+    for row in _of_letters(counts, lang).to_pylist():
+        seen[row["style"]][row["native"]][row["typed"]] += row["count"]
+        totals[row["style"]] += row["count"]
+    found = {}
+    for style, total in totals.most_common():
+        if total >= _LEAST_STYLE_SHARE * totals.total():
+            priors: dict[str, dict[str, float]] = defaultdict(dict)
+            for row in pack.spellings(style).to_pylist() if pack and style in pack.styles else ():
+                priors[row["native"]][row["typed"]] = row["probability"]
+            found[style] = [
+                _letter(native, typings, priors.get(native))
+                for native, typings in sorted(seen[style].items())
+                if typings.total() >= 0.5
+            ]
+    return {style: rows for style, rows in found.items() if rows}
+
+
+def _letter(native: str, seen: Counter[str], prior: Mapping[str, float] | None) -> Letter:
+    uses = seen.total()
+    peak = {
+        t: max(seen[t] / uses, (prior or {}).get(t, 0)) for t in sorted({*seen, *(prior or ())})
+    }
+    ranked = sorted(peak, key=lambda typed: -peak[typed])[:SPELLINGS_A_LETTER]
+    typed = [typed for typed in ranked if peak[typed] >= _LEAST_SPELLING_SHARE]
+    priors = [prior.get(t, 0) if prior else np.nan for t in typed]
+    return Letter(native, uses, typed, priors, [seen[t] / uses for t in typed])
+
+
+def read_habits(store: Store, parts: Iterable[str], lang: str, pseudonyms: Pseudonyms) -> pa.Table:
+    """The counts of the most active authors in these parts, under their pseudonyms."""
+    tables = [HABITS_SCHEMA.empty_table()]
+    tables += [_of_letters(store.read_table(f"{HABITS}/{part}"), lang) for part in parts]
+    habits = pa.concat_tables(tables)
+    authors = pseudonyms.authors(habits)
+    numbers = authors.dictionary_encode().indices.to_numpy()
+    active = np.argsort(-np.bincount(numbers, habits["count"].to_numpy()), kind="stable")
+    habits = habits.set_column(1, "author", authors)
+    return habits.filter(np.isin(numbers, active[:_AUTHOR_BUDGET]))
+
+
+def differences(habits: pa.Table) -> Differences | None:
+    """The letters on which authors agree least, and what the most active authors do there."""
+    names = habits["author"].unique().sort()
+    uses = np.zeros(len(names))
+    found = []
+    for native in habits["native"].unique().sort().to_pylist():
+        rows = habits.filter(pc.equal(habits["native"], native))
+        spellings = rows["typed"].unique().sort()
+        counts = np.zeros((len(names), len(spellings)))
+        places = pc.index_in(rows["author"], names), pc.index_in(rows["typed"], spellings)
+        np.add.at(counts, tuple(p.to_numpy() for p in places), rows["count"].to_numpy())
+        totals = counts.sum(axis=1)
+        favourites = counts[totals >= _LEAST_USES].argmax(axis=1)
+        fans = np.bincount(favourites, minlength=len(spellings))
+        top = np.argsort(-fans, kind="stable")[:3]
+        top = top[(fans[top] > 0) & (fans[top] >= _LEAST_HABIT_SHARE * fans.sum())]
+        # Leaving a letter out depends more on the word than on its writer.
+        if len(typed := [t for t in top if spellings[t].as_py()]) > 1:
+            habit = Habit(native, {spellings[t].as_py(): int(fans[t]) for t in top})
+            shares = counts[:, top] / np.where(totals >= 0.5, totals, np.nan)[:, None]
+            found.append((_disagreement(counts[totals >= _LEAST_USES][:, typed]), habit, shares))
+            uses += totals
+    if not found:
+        return None
+    found = sorted(found, key=lambda item: -item[0])[:MOST_LETTERS]
+    active = np.argsort(-uses, kind="stable")[:MOST_AUTHORS]
+    shares = np.hstack([shares for *_, shares in found])[active[uses[active] > 0]]
+    # Authors with like habits end up next to each other.
+    order = np.lexsort((np.nan_to_num(shares) < 0.5).T[::-1])
+    authors = names.take(active[order]).to_pylist()
+    return Differences([habit for _, habit, _ in found], authors, shares[order])
+
+
+def _disagreement(counts: Array) -> float:
+    """How far authors' spellings are from everyone's, beyond what chance would give."""
+    counts = counts[counts.sum(axis=1) > 0.5]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    chance = (len(counts) - 1) * (counts.shape[1] - 1)
+    chi_squared = np.sum((counts - expected) ** 2 / np.maximum(expected, 1e-9))
+    return float((chi_squared - chance) / (counts.sum() + 10))

@@ -1,0 +1,37 @@
+import pyarrow as pa
+import pytest
+
+from deroman.flows.publish.dataset.review import review_sheet
+from deroman.normalize.formats.posts import read_columns
+from tests.flows.publish.stores import add_posts, many, post, published
+
+
+def test_doubtful_frequent_words_come_first_and_only_once():
+    posts = [
+        post("sure thing here", confidence=0.99),
+        post("rare odd words", confidence=0.6),
+        *(post(f"barsha behi {word}", confidence=0.5) for word in ("a", "b", "c")),
+    ]
+    texts = review_sheet(pa.Table.from_pylist(posts), 2)["text"].to_pylist()
+    assert texts == ["barsha behi a", "rare odd words"]
+
+
+@pytest.mark.parametrize("name", ["sheet.csv", "sheet.xlsx"])
+def test_the_sheet_is_private_and_reads_back_as_it_was_written(store, tmp_path, export_to, name):
+    formula = '=SUM(1;2) "da",\n\tnet'
+    add_posts(store, [post("privet", " @gleb"), post("", formula), post("a" * 40_000)])
+    export_to(tmp_path / name, review=5)
+    sheet = read_columns(tmp_path / name)
+    assert sheet.column_names[:3] == ["author", "text", "reference"]
+    assert {(row["text"], row["reference"]) for row in sheet.to_pylist()} == {
+        ("privet <user>", "привет <user>"),
+        (formula, formula),
+    }
+    assert sheet["author"][0].as_py().startswith("user-")
+    assert name.endswith("xlsx") or "\"'=SUM" in (tmp_path / name).read_text("utf-8")
+
+
+def test_with_a_folder_the_sheet_lies_beside_the_data_set(store, out, export_to):
+    add_posts(store, many(30))
+    export_to(review=7)
+    assert (len(read_columns(out / "review.csv")), len(published(out))) == (7, 30)

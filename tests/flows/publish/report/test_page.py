@@ -1,0 +1,95 @@
+import json
+
+import pytest
+
+from deroman.crawler.checkpoints import Checkpoint, Listing
+from deroman.crawler.shelf import CHECKPOINT
+from deroman.flows.crawling.state import StoreShelf
+from deroman.flows.store import Store
+from deroman.models.errors import DeromanError
+from tests.flows.posts import write_posts
+from tests.flows.publish.stores import CHAT, add_posts, many, post, published
+
+MARKUP = "<img src=x>$\\oops$"
+
+
+def words(selector):
+    return " ".join(" ".join(selector.css("::text").getall()).split())
+
+
+def test_a_real_run_is_exported_and_reported(store, out, tmp_path, run_on, export_to, reported):
+    phrases = [
+        "o{0}en horosho",
+        "{0}to ty ho{0}esh",
+        "po{0}emu ni{0}ego",
+        "kone{0}no, {0}erez {0}as",
+    ]
+    posts = [
+        {"author": author, "text": phrase.format(ch) + " @gleb", "created_at": "2024-03-14"}
+        for author, ch in (("Vera", "4"), ("Oleg", "4"), ("Nina", "ch"))
+        for phrase in phrases
+    ]
+    run_on(write_posts(tmp_path / "forum.jsonl", [*posts, "{broken vera@example.org"]))
+    page = reported()
+    export_to()
+
+    rows = published(out)
+    assert ("o4en horosho <user>", "очень хорошо <user>") in {
+        (r["text"], r["native"]) for r in rows
+    }
+    assert words(page.css("#totals")) == "12 posts: 12 in Russian, 0 left alone."
+    assert "2024-03-14" in words(page.css("#time svg"))
+    assert "forum.jsonl 1" in words(page.css("#set-aside"))
+    assert "run 1: ru" in words(page.css("#fits svg"))
+    assert {"Prior", "Learned", "ч"} <= set(page.css(".spellings svg text::text").getall())
+    assert "ч 4 2, ch 1" in words(page.css(".authors table")).replace(" ,", ",")
+    assert {row["author"] for row in rows} <= set(page.css(".authors svg text::text").getall())
+    assert not any(name in page.get() for name in ("Vera", "gleb", "vera@"))
+
+
+def test_whatever_users_wrote_stays_text(store, reported):
+    opened = add_posts(store, [post("privet ", MARKUP, source=f"_{MARKUP}")])
+    checkpoint = Checkpoint(listings={MARKUP: Listing(requests=4, kept=10)})
+    StoreShelf(opened, "vk", "vk").write(CHECKPOINT, checkpoint.model_dump_json().encode())
+    page = reported()
+    assert not page.css("img, script")
+    for place in ("#time svg", "#queries svg", "td.text", "td.native"):
+        assert MARKUP in "".join(page.css(f"{place} ::text").getall())
+    assert f"{MARKUP} vk 4 10 2.5" in words(page.css("#queries table"))
+
+
+def test_chats_are_quoted_only_if_named(store, reported):
+    name = "Chat with Vera.txt"
+    add_posts(store, [post("sekret", source=name, extra=CHAT), post("privet")])
+    page = reported()
+    assert "sekret" not in words(page) and "Vera" not in page.get()
+    assert "chats 1" in words(page.css("#set-aside"))
+    page = reported(named_chats=[name])
+    assert "sekret" in words(page.css("td.text")) and "Vera" not in page.get()
+
+
+def test_samples_span_the_confidences(store, reported):
+    posts = [each | {"confidence": n / 100} for n, each in enumerate(many(101))]
+    add_posts(store, posts, parts=3)
+    shown = reported().css(".samples td.number::text").getall()
+    assert (len(shown), shown[0], shown[-1], shown) == (8, "0.00", "1.00", sorted(shown))
+
+
+def test_a_store_with_no_dates_and_nothing_romanized_has_a_page(store, reported):
+    add_posts(store, [post("hello", lang=None, created_at=None, confidence=None)])
+    text = words(reported())
+    assert "Without a date, and not drawn: 1." in text and "No post was converted." in text
+
+
+def test_a_pack_that_is_gone_costs_only_its_priors_and_marks(store, reported):
+    add_posts(store, many(2))
+    manifest = json.loads((store / "store.json").read_text())
+    manifest["options"][0]["lang"] = str(store / "gone")
+    (store / "store.json").write_text(json.dumps(manifest))
+    assert len(reported().css("td.native")) == 2
+
+
+def test_an_empty_store_is_an_error(store, page, reported):
+    with Store(store).lock(), pytest.raises(DeromanError, match="no converted posts"):
+        reported()
+    assert not page.exists()
