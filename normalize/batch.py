@@ -1,0 +1,27 @@
+"""Posts as one run of bytes, the form in which every step reads them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from deroman.models.ragged import Array, Ragged
+from deroman.normalize.protection import POST_END, hide_protected
+
+NO_AUTHOR = -1
+
+
+class Batch(NamedTuple):
+    text: Ragged  # each post followed by POST_END
+    visible: Array  # the same bytes with protected spans hidden
+    author: Array  # a number for each post, or NO_AUTHOR
+
+    @classmethod
+    def of(cls, texts: Ragged, author: Array | None = None) -> "Batch":
+        offsets = texts.offsets + np.arange(texts.size + 1)
+        is_text = np.ones(offsets[-1], bool)
+        is_text[offsets[1:] - 1] = False
+        data = np.full(offsets[-1], POST_END, np.uint8)
+        data[is_text] = texts.data
+        if author is None:
+            author = np.full(texts.size, NO_AUTHOR, np.int32)
+        return cls(Ragged(data, offsets), hide_protected(data), author)

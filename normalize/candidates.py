@@ -1,0 +1,95 @@
+"""Remembers each distinct word's candidates, so that it is searched for only once."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from deroman.models.ragged import Array, Index, Ragged
+from deroman.normalize.proposals import Proposals, Proposer
+
+_CHUNK = 4096
+
+
+class Candidates(NamedTuple):
+    """Those of word `w` are rows `first[w]` to `first[w + 1]`. Columns are as in `Proposals`."""
+
+    first: Array
+    score: Array
+    kind: Array
+    first_word: Array
+    last_word: Array
+    fluency: Array
+    text: Ragged
+    events: Ragged
+
+
+class _Column:
+    """An array that grows at its end. Views of it stay valid."""
+
+    def __init__(self, dtype: type, *initial: int) -> None:
+        self._room: Array = np.array(initial, dtype)
+        self.values = self._room
+
+    def extend(self, values: Array) -> None:
+        size = len(self.values)
+        if size + len(values) > len(self._room):
+            self._room = np.empty(2 * (size + len(values)), self._room.dtype)
+            self._room[:size] = self.values
+        self._room[size : size + len(values)] = values
+        self.values = self._room[: size + len(values)]
+
+    def extend_offsets(self, lengths: Array) -> None:
+        self.extend(self.values[-1] + lengths.cumsum())
+
+
+class CandidateCache:
+    def __init__(self, proposer: Proposer, threads: int) -> None:
+        self._proposer, self._threads = proposer, threads
+        self._index = Index()
+        self._lock = threading.Lock()
+        self._first = _Column(np.int64, 0)
+        self._flat = [_Column(t) for t in (np.float32, np.uint8, np.int32, np.int32, np.float32)]
+        self._ragged = [(_Column(t), _Column(np.int64, 0)) for t in (np.uint8, np.int16)]
+
+    @property
+    def size(self) -> int:
+        return len(self._flat[0].values)
+
+    def numbers(self, keys: Ragged, hashes: Array) -> Array:
+        """Each key's word number. New keys are searched for now."""
+        with self._lock:
+            numbers = self._index.find(hashes)
+            missing = (numbers < 0).nonzero()[0]
+            if len(missing):
+                fresh, firsts = Index().add(hashes[missing])
+                numbers[missing] = self._index.size + fresh
+                self._learn(keys.take(missing[firsts]), hashes[missing[firsts]])
+            return numbers
+
+    def snapshot(self) -> Candidates:
+        with self._lock:
+            score, kind, first_word, last_word, fluency = (x.values for x in self._flat)
+            text, events = (Ragged(data.values, offsets.values) for data, offsets in self._ragged)
+            first = self._first.values
+            return Candidates(first, score, kind, first_word, last_word, fluency, text, events)
+
+    def _learn(self, keys: Ragged, hashes: Array) -> None:
+        starts = range(0, keys.size, _CHUNK)
+        chunks = [keys.slice(start, start + _CHUNK) for start in starts]
+        if len(chunks) == 1:
+            self._keep(self._proposer.propose(keys), hashes)
+            return
+        with ThreadPoolExecutor(self._threads) as pool:
+            for start, found in zip(starts, pool.map(self._proposer.propose, chunks), strict=True):
+                self._keep(found, hashes[start : start + _CHUNK])
+
+    def _keep(self, found: Proposals, hashes: Array) -> None:
+        self._first.extend_offsets(np.bincount(found.word, minlength=len(hashes)))
+        for column, values in zip(self._flat, found[1:6], strict=True):
+            column.extend(values)
+        for (data, offsets), rows in zip(self._ragged, found[6:], strict=True):
+            data.extend(rows.data)
+            offsets.extend_offsets(rows.lengths)
+        self._index.add(hashes)

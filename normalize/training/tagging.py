@@ -1,0 +1,89 @@
+"""Trains the tagger on the word tables of a script's languages together."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from deroman.models.compiling import kernel
+from deroman.models.pack import Pack
+from deroman.models.ragged import Array, Ragged
+from deroman.models.tagger import FEATURES, Tagger, features, labels
+from deroman.normalize.training.emissions import WordPairs, align
+
+_HIDDEN = 160
+_EPOCHS = 14
+_BATCH = 512
+_DROPOUT = 0.15
+
+
+def train_taggers(packs: Mapping[str, Pack]) -> dict[str, Tagger]:
+    """One network, told each example's language, which then becomes that language's bias."""
+    examples = [_examples(pack, FEATURES + number) for number, pack in enumerate(packs.values())]
+    inputs, wanted, weight = (np.concatenate(column) for column in zip(*examples, strict=True))
+    values = len(next(iter(packs.values())).alphabet) + 2
+    random = np.random.default_rng(0)
+    shapes = [(FEATURES + len(packs), _HIDDEN), (_HIDDEN, 2 * values), (2 * values,)]
+    layers = [random.normal(0, 0.05, shape).astype(np.float32) for shape in shapes]
+    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    order = np.concatenate([random.permutation(len(inputs)) for _ in range(_EPOCHS)])
+    for start in range(0, len(order), _BATCH):
+        rows = order[start : start + _BATCH]
+        rate = 0.008 * (1 - start / len(order)) * min(1, (start + _BATCH) / (100 * _BATCH))
+        gradients = _gradients(layers, inputs[rows], wanted[rows], weight[rows], random)
+        for arrays in zip(layers, gradients, means, squares, strict=True):
+            _adam(*(array.ravel() for array in arrays), rate)
+    embedding, output, output_bias = layers
+    return {
+        lang: Tagger(embedding[:FEATURES], embedding[FEATURES + number], output, output_bias)
+        for number, lang in enumerate(packs)
+    }
+
+
+def _examples(pack: Pack, language_feature: int) -> tuple[Array, Array, Array]:
+    emission = pack.emission(pack.styles[0])
+    pairs = WordPairs.of([pack.table.entries()], pack.alphabet)
+    aligned = align(pairs, emission, pack.alphabet)
+    widths = Ragged.of(emission.typed).lengths
+    whole = np.bincount(aligned.events.row_of_each(), widths[aligned.events.data])
+    aligned = aligned.take(np.flatnonzero(whole == pairs.typed.lengths[aligned.word]))
+    wanted, _ = labels(emission, widths, aligned.events, np.zeros(len(aligned.word), np.int64))
+    inputs = np.insert(features(pairs.typed.take(aligned.word)), 0, language_feature, axis=1)
+    return inputs, wanted.data, pairs.weight[aligned.word].repeat(wanted.lengths).astype(np.float32)
+
+
+def _gradients(
+    layers: list[Array], inputs: Array, wanted: Array, weight: Array, random: np.random.Generator
+) -> list[Array]:
+    embedding, output, output_bias = layers
+    hidden = embedding[inputs].sum(axis=1)
+    gate = ((hidden > 0) & (random.random(hidden.shape, np.float32) > _DROPOUT)) / np.float32(
+        1 - _DROPOUT
+    )
+    hidden *= gate
+    logits = (hidden @ output + output_bias).reshape(len(inputs), 2, -1)
+    error = np.exp(logits - logits.max(axis=2, keepdims=True))
+    error /= error.sum(axis=2, keepdims=True)
+    error[np.arange(len(inputs))[:, None], [0, 1], wanted] -= 1
+    error = error.reshape(len(inputs), -1) * weight[:, None]
+    scattered = np.zeros_like(embedding)
+    _scatter(inputs, (error @ output.T) * gate, scattered)
+    return [scattered, hidden.T @ error, error.sum(axis=0)]
+
+
+@kernel
+def _scatter(inputs: Array, gradient: Array, scattered: Array) -> None:
+    for row in range(len(inputs)):
+        for slot in range(inputs.shape[1]):
+            target, source = scattered[inputs[row, slot]], gradient[row]
+            for unit in range(len(source)):
+                target[unit] += source[unit]
+
+
+@kernel
+def _adam(layer: Array, gradient: Array, mean: Array, square: Array, rate: float) -> None:
+    """AdamW. The small constants keep unused weights from becoming slow subnormal numbers."""
+    step, decay = np.float32(rate), np.float32(1 - 0.06 * rate)
+    for at in range(len(layer)):
+        mean[at] += np.float32(0.1) * (gradient[at] - mean[at]) + np.float32(1e-20)
+        square[at] += np.float32(0.005) * (gradient[at] ** 2 - square[at]) + np.float32(1e-6)
+        layer[at] = decay * layer[at] - step * mean[at] / np.sqrt(square[at])

@@ -1,0 +1,65 @@
+"""The steps that put a pack's files into its folder."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from deroman.models.automaton import Automaton
+from deroman.models.estimation import Spelling, letter_model
+from deroman.models.manifest import MANIFEST_FILE, Manifest
+from deroman.models.ragged import Array, Ragged
+from deroman.models.word_table import JOINS, LATIN, Entries, shares
+from deroman.normalize.tokens import Tokenizer
+
+LEXICON_FILE = "lexicon.arrow"
+LETTERS_FILE = "letters.arrow"
+
+
+def write_lexicon(path: Path, spelling: Spelling, probabilities: Array, most: int) -> None:
+    Automaton.lexicon(*spelling.likeliest(probabilities, most)).save(path)
+
+
+def write_letter_model(path: Path, spelling: Spelling, probabilities: Array, most: int) -> None:
+    words, weights = spelling.likeliest(probabilities, most)
+    letter_model(words, weights, spelling.alphabet, words.size / 80_000).save(path)
+
+
+def keyed(tables: Sequence[Entries], long_letters: str) -> Entries:
+    """Entries under the keys that typed words get. The first table to have a key keeps it."""
+    tokenizer, entries = Tokenizer(long_letters=long_letters), {}
+    for table in tables:
+        keys = tokenizer.keys_of(Ragged.of(table)).to_list()
+        for key, readings in zip(keys, table.values(), strict=True):
+            if key not in entries:
+                entries[key] = shares(readings)
+    return {key.replace("-", " "): readings for key, readings in entries.items()}
+
+
+def prefixes_of(entries: Entries, attached: Entries, article: str) -> list[tuple[str, str, float]]:
+    """How proclitics are typed before a word: attached, and for the article also apart."""
+    prefixes: dict[tuple[str, str], float] = {}
+    for table in (attached, entries):
+        for typed, readings in table.items():
+            for reading, share in readings.items():
+                native = reading.removesuffix(JOINS)
+                if native == reading or " " in typed or reading == LATIN:
+                    continue
+                share *= 0.3 if native == article else 0.02
+                typed = typed.rstrip("'")
+                forms = {typed: 0.3, f"{typed}'": 0.1}
+                if article and native.endswith(article):
+                    forms[f"{typed} "] = 1.0
+                for form, usual in forms.items():
+                    prefixes.setdefault((form, native), round(share * usual, 5))
+    return [(typed, native, share) for (typed, native), share in prefixes.items() if share]
+
+
+def seal(folder: Path, manifest: Manifest) -> None:
+    """Save the manifest with a version that changes whenever anything in the pack does."""
+    replace(manifest, version="").save(folder)
+    files = {*folder.glob("*.arrow"), *folder.glob("*.zst"), folder / MANIFEST_FILE}
+    digest = hashlib.sha256()
+    for path in [*sorted(files), *(folder / file for file in manifest.lexicons)]:
+        digest.update(path.read_bytes())
+    replace(manifest, version=f"{manifest.lang}-{digest.hexdigest()[:8]}").save(folder)
