@@ -21,8 +21,7 @@ GOLD = {
     "ary-comments": "ary",
     "arq-comments": "arq",
 }
-FOREIGN_TAGS = {"english": "English", "en": "English", "french": "French", "fr": "French"}
-NEUTRAL_TAGS = {"other", "shared", "_"}
+NEUTRAL_TAGS = {"other", "shared"}
 
 
 def rows(text):
@@ -30,15 +29,15 @@ def rows(text):
 
 
 def foreign_posts(data):
-    """The sentences whose words are all tagged English, or all French."""
-    posts = {"English": [], "French": []}
+    """Wholly English posts, and the French words of each post: few are wholly French."""
+    english, french = [], []
     for path in sorted(data.glob("tags/*.tsv.gz")):
         for _, group in groupby(rows(gzip.decompress(path.read_bytes()).decode()), lambda r: r[0]):
-            tokens = list(group)
-            languages = {FOREIGN_TAGS.get(row[3]) for row in tokens if row[3] not in NEUTRAL_TAGS}
-            if len(languages) == 1 and None not in languages:
-                posts[languages.pop()].append(" ".join(row[2] for row in tokens))
-    return posts
+            tokens = [row[2:4] for row in group]
+            if {tag for _, tag in tokens} - NEUTRAL_TAGS == {"english"}:
+                english.append(" ".join(token for token, _ in tokens))
+            french.append(" ".join(token for token, tag in tokens if tag in ("fr", "french")))
+    return english, french
 
 
 def matched(posts, queries):
@@ -58,7 +57,7 @@ def main():
     for name, lang in GOLD.items():
         queries = {query.typed.lower() for query in ranked_queries(lang)[: arguments.top]}
         gold = [row[1] for row in rows((arguments.data / f"gold/{name}.tsv").read_text("utf-8"))]
-        shares = [matched(posts, queries) for posts in (gold, *foreign.values())]
+        shares = [matched(posts, queries) for posts in (gold, *foreign)]
         print(f"| `{name}` | {' | '.join(shares)} |")
 
 

@@ -26,7 +26,7 @@ def queries(words: tuple[str, ...], lang: str, limit: int, details: bool) -> Non
 
     found = spell_words(words, lang) if words else ranked_queries(lang)
     if not found:
-        raise click.ClickException("found no spelling that is searchable and not a foreign word")
+        raise click.ClickException("found no searchable spelling; WORDS must be in native script")
     for query in found[:limit]:
         click.echo(
             f"{query.typed}\t{query.native}\t{query.frequency:.3g}" if details else query.typed
