@@ -19,6 +19,9 @@ CONFIDENCE_BINS = 20
 CHATS = "chats"
 """Stands for the sources of the chats that were not named: their names may be people's."""
 
+_SMALL_STORE_POSTS = 50_000
+_ENOUGH_POSTS = 10_000
+_MOST_PARTS = 3
 _THREADS = 2
 _KEYS = ["day", "source", "lang", "hidden", "bin"]
 
@@ -46,6 +49,17 @@ class Census:
         """Their posts, the largest first."""
         totals = {lang: parts.total() for lang, parts in sorted(self.in_parts.items())}
         return dict(Counter(totals).most_common())
+
+    def enough_of(self, parts: Counter[str]) -> list[str]:
+        """All of these parts in a small store, else a few of those with the most posts.
+
+        A part is a fair draw of the store's authors.
+        """
+        if self.posts <= _SMALL_STORE_POSTS:
+            return sorted(parts)
+        ranked = parts.most_common(_MOST_PARTS)
+        before = np.cumsum([0, *(count for _, count in ranked)])
+        return [name for (name, _), had in zip(ranked, before, strict=False) if had < _ENOUGH_POSTS]
 
 
 def take_census(store: Store, parts: Sequence[Part], named: Collection[str]) -> Census:
@@ -83,10 +97,3 @@ def _tally(store: Store, named: Collection[str], part: Part) -> pa.Table:
 def _sums(tally: pa.Table, *keys: str) -> Iterator[tuple[Any, ...]]:
     sums = tally.group_by(keys, use_threads=False).aggregate([("count_all", "sum")])
     return zip(*(sums[name].to_pylist() for name in (*keys, "count_all_sum")), strict=True)
-
-
-def richest(parts: Counter[str], posts: int, most_parts: int | None) -> list[str]:
-    """The fewest parts that hold so many posts. A part is a fair draw of the store's authors."""
-    ranked = parts.most_common(most_parts)
-    before = np.cumsum([0, *(count for _, count in ranked)])
-    return [name for (name, _), had in zip(ranked, before, strict=False) if had < posts]

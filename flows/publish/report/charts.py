@@ -149,7 +149,7 @@ def spellings(letters: Sequence[Letter]) -> Figure:
             shares[row, : len(letter.typed)] = getattr(letter, side)
             for column, typed in enumerate(letter.typed):
                 if np.isfinite(share := shares[row, column]):
-                    text = f"{_typed(typed)}\u2002{share:.0%}"
+                    text = f"{_typed(typed)}: {share:.0%}"
                     style = {"color": "white" if share > 0.55 else "black", "size": 7}
                     axes.text(column + 0.5, row + 0.55, text, ha="center", va="center", **style)
         _heat(axes, shares)

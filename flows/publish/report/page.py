@@ -16,7 +16,7 @@ from deroman.flows.publish import contents
 from deroman.flows.publish.privacy import chats
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.publish.report import charts, logs, samples, spelling
-from deroman.flows.publish.report.census import CHATS, CONFIDENCE_BINS, Census, richest, take_census
+from deroman.flows.publish.report.census import CHATS, CONFIDENCE_BINS, Census, take_census
 from deroman.flows.publish.report.timeline import timeline
 from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS, NORMALIZED
@@ -27,11 +27,6 @@ from deroman.normalize.formats.output import check_output, new_file
 LEFT_ALONE = "left alone"
 MOST_ROWS = 2000
 """In a table of the page, which keeps its size bounded."""
-
-_SAMPLED_POSTS = 2000
-_HABIT_POSTS = 100_000
-_SMALL_STORE_POSTS = 200_000
-_LARGE_STORE_PARTS = 3
 
 
 @dataclass(frozen=True)
@@ -86,13 +81,11 @@ def _languages(
     pseudonyms: Pseudonyms,
 ) -> list[Language]:
     learned = counts.add(map(store.read_table, store.sizes(COUNTS)))
-    # In a large store, a few parts must do even for a language that is rare in each.
-    most_parts = None if census.posts <= _SMALL_STORE_POSTS else _LARGE_STORE_PARTS
     languages = []
     for code, posts in census.languages.items():
         pack = packs.get(code)
-        with_habits = richest(census.in_parts[code], _HABIT_POSTS, most_parts)
-        with_samples = richest(census.shown_in_parts[code], _SAMPLED_POSTS, most_parts)
+        with_habits = census.enough_of(census.in_parts[code])
+        with_samples = census.enough_of(census.shown_in_parts[code])
         languages.append(
             Language(
                 code,

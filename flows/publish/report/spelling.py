@@ -1,7 +1,7 @@
 """How each letter is typed: in the pack, in the store's posts, and by each author."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store
-from deroman.flows.store.layout import HABITS, HABITS_SCHEMA
+from deroman.flows.store.layout import HABITS
 from deroman.models.pack import Pack
 from deroman.models.ragged import Array
 
@@ -23,7 +23,7 @@ _LEAST_SPELLING_SHARE = 0.005
 _LEAST_USES = 1.9
 """Counts are expected values, so two uses add up to a little less than two."""
 _LEAST_HABIT_SHARE = 0.01
-_AUTHOR_BUDGET = 5000
+_MOST_COMPARED = 4000
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,19 @@ def _letter(native: str, seen: Counter[str], prior: Mapping[str, float] | None) 
     return Letter(native, uses, typed, priors, [seen[t] / uses for t in typed])
 
 
-def read_habits(store: Store, parts: Iterable[str], lang: str, pseudonyms: Pseudonyms) -> pa.Table:
+def read_habits(store: Store, parts: Sequence[str], lang: str, pseudonyms: Pseudonyms) -> pa.Table:
     """The counts of the most active authors in these parts, under their pseudonyms."""
-    tables = [HABITS_SCHEMA.empty_table()]
-    tables += [_of_letters(store.read_table(f"{HABITS}/{part}"), lang) for part in parts]
+    tables = []
+    for part in parts:
+        habits = store.read_table(f"{HABITS}/{part}")
+        habits = habits.filter(pc.equal(habits["lang"], lang))
+        uses = habits.group_by("author", use_threads=False).aggregate([("count", "sum")])
+        active = uses.sort_by([("count_sum", "descending")])[: _MOST_COMPARED // len(parts)]
+        tables.append(
+            _of_letters(habits.filter(pc.is_in(habits["author"], active["author"])), lang)
+        )
     habits = pa.concat_tables(tables)
-    authors = pseudonyms.authors(habits)
-    numbers = authors.dictionary_encode().indices.to_numpy()
-    active = np.argsort(-np.bincount(numbers, habits["count"].to_numpy()), kind="stable")
-    habits = habits.set_column(1, "author", authors)
-    return habits.filter(np.isin(numbers, active[:_AUTHOR_BUDGET]))
+    return habits.set_column(1, "author", pseudonyms.authors(habits))
 
 
 def differences(habits: pa.Table) -> Differences | None:

@@ -42,7 +42,7 @@ def test_a_real_run_is_exported_and_reported(store, out, tmp_path, run_on, expor
     assert "forum.jsonl 1" in words(page.css("#set-aside"))
     assert "run 1: ru" in words(page.css("#fits svg"))
     assert {"Prior", "Learned", "ч"} <= set(page.css(".spellings svg text::text").getall())
-    assert "ч 4 2, ch 1" in words(page.css(".authors table")).replace(" ,", ",")
+    assert "ч 4 : 2; ch : 1" in words(page.css(".authors table"))
     assert {row["author"] for row in rows} <= set(page.css(".authors svg text::text").getall())
     assert not any(name in page.get() for name in ("Vera", "gleb", "vera@"))
 
