@@ -7,7 +7,7 @@ from deroman.normalize.formats.archives import open_archive
 from deroman.normalize.formats.chats import line_patterns
 from deroman.normalize.formats.options import CHAT_FORMATS, FORMATS, TABLE_SUFFIXES, ReadOptions
 from deroman.normalize.formats.source import HEAD_BYTES, Source, format_suffix
-from deroman.normalize.formats.tables.columns import HEADER_ROWS, is_header
+from deroman.normalize.formats.tables.columns import folded, is_header
 from deroman.normalize.formats.tables.plain import PlainText
 from deroman.normalize.formats.tables.table import TableFile
 from deroman.normalize.formats.times import MONTHS
@@ -26,9 +26,8 @@ _JSON_CHATS = {
     "telegram": rb'"(?:date_unixtime|text_entities|from_id|actor_id|personal_information)"\s*:'
     rb'|"type"\s*:\s*"(?:personal_chat|saved_messages|(?:private|public)_(?:\w*group|channel))"',
 }
-_DISCORD_CSV = (
-    r"(?:AuthorID[,;])?Author[,;]Date[,;]Content[,;]Attachments(?:[,;]Reactions)?[,;]?\s*"
-)
+_DISCORD_COLUMNS = {"author", "date", "content", "attachments"}
+_TITLE_LINES = 5
 _MARKUP = r"(?i)\s*<(?:\?xml|!doctype|!--|html\b|smses\b|(\w+)[^<>]*>\s*<\w)"
 _MONTH = rf"(?i:{'|'.join(MONTHS)})\w*\.?"
 _DATED = (
@@ -89,13 +88,21 @@ def detect(source: Source, options: ReadOptions) -> str:
     ]
     if not lines:
         return named or "text"
-    if re.fullmatch(_DISCORD_CSV, lines[0].replace('"', "")) and not options.text_column:
+    if any(map(_is_discords_header, lines[:_TITLE_LINES])) and not (
+        options.text_column or options.author_column
+    ):
         return "discord"
     if named in ("csv", "tsv"):
         return named
     if named or format_suffix(source.name) == ".json" or re.match(_JSON_START, head):
         return _detect_json(source, lines, named)
     return _detect_text(source, options, lines)
+
+
+def _is_discords_header(line: str) -> bool:
+    """With a column of the user's own, the file is a table like any other."""
+    names = {folded(name) for name in re.split("[,;\t]", line)}
+    return names - {"authorid", "reactions", ""} == _DISCORD_COLUMNS
 
 
 def _detect_json(source: Source, lines: list[str], named: str | None) -> str:
@@ -144,7 +151,7 @@ def _detect_text(source: Source, options: ReadOptions, lines: list[str]) -> str:
         raise source.unknown(
             f"XML or HTML that is neither an SMS backup nor VK's messages; {_AS_TEXT}"
         )
-    for line in lines[: HEADER_ROWS // 10]:
+    for line in lines[:_TITLE_LINES]:
         for delimiter, format in (("\t", "tsv"), (",", "csv"), (";", "csv")):
             if is_header(line.split(delimiter), options):
                 return format

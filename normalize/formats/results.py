@@ -55,7 +55,7 @@ class ResultStream:
 
     def _next(self) -> pa.Table | None:
         posts = next(self._tables, None)
-        return None if posts is None else posts.select(RESULTS.names)
+        return None if posts is None else posts.select(RESULTS.names).cast(RESULTS)
 
     def __call__(self, count: int) -> pa.Table:
         parts = []

@@ -29,7 +29,8 @@ MONTHS = (
 _MONTH = re.compile("|".join(rf"(?<![^\W\d])({names})" for names in MONTHS), re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})([./-]) ?(\d\d?)[./-] ?(\d{4}|\d\d?)(?![\d:])")
 _CLOCK = re.compile(
-    r"(?<!\d)(\d\d?)(?:[:.]| ?h ?)(\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?\s*((?i:[ap]\.?\s?m\b\.?)|[صم]\b)?"
+    r"(?<!\d)(\d\d?)(?:[:.]| ?h ?)(\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?"
+    r"\s*((?i:[ap]\.?\s?m\b\.?)|[صم]\b)?"
     r"\s*(?:(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?|([A-Z]{3,4})\b)?"
 )
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "MSK": 3, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}

@@ -11,8 +11,11 @@ from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import CSV, json_escaping
 from deroman.normalize.formats.chats.json_index import JsonIndex
 from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Spans, only_sent
+from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import Source
-from deroman.normalize.formats.tables.fields import Dialect, Fields
+from deroman.normalize.formats.tables.columns import folded
+from deroman.normalize.formats.tables.dialects import find_layout
+from deroman.normalize.formats.tables.fields import Fields
 
 _DETAILS = {
     "id": "id",
@@ -22,7 +25,7 @@ _DETAILS = {
 }
 _TEXTS = ("content", "forwardedMessage.content")
 _NAMES = [f"{who}.{name}" for who in ("author", "mentions.*") for name in ("name", "nickname")]
-_CSV_DETAILS = {"author": "Author", "author_id": "AuthorID", "created_at": "Date"}
+_CSV_DETAILS = {"author": "author", "author_id": "authorid", "created_at": "date"}
 # In CSV, only their wording tells the exporter's notices from messages.
 _NOTICE = (
     r"^(Pinned a message\.|Joined the server\.|Started a thread\.|Left the group\."
@@ -75,13 +78,15 @@ def _writers(details: Details) -> pa.Array:
 
 def _read_csv(source: Source, data: bytes) -> Messages:
     source.check_utf8(data)
-    delimiter = re.search(rb"[,;\t]", data)
-    fields = Fields.scan(data, Dialect(delimiter[0].decode() if delimiter else ","))
-    header = [name.strip() for row in fields.first_rows(1) for name in row]
-    if not {"Author", "Date", "Content"} <= set(header):
+    layout = find_layout(source, ReadOptions(), ",")
+    header = [folded(name) for name in layout.header]
+    if not {"author", "date", "content"} <= set(header):
         raise source.unknown("neither DiscordChatExporter's JSON nor its CSV")
-    rows = np.flatnonzero(fields.in_row(fields.filled()))[1:]
-    if len(uneven := rows[fields.widths[rows] != len(header)]):
+    fields = Fields.scan(data, layout.dialect)
+    rows = np.flatnonzero(fields.in_row(fields.filled()))
+    rows = rows[rows >= layout.first_row]
+    # The layout of 2018 ends each row with a delimiter.
+    if len(uneven := rows[~np.isin(fields.widths[rows] - len(header), (0, 1))]):
         cause = f"{fields.widths[uneven[0]]} cells under a header of {len(header)}"
         raise source.error_at(data, fields.row_starts[uneven[0]], cause)
     firsts = fields.row_fields[rows]
@@ -90,7 +95,7 @@ def _read_csv(source: Source, data: bytes) -> Messages:
         for name, column in _CSV_DETAILS.items()
         if column in header
     }
-    content = firsts + header.index("Content")
+    content = firsts + header.index("content")
     texts = Spans.of(np.arange(len(rows)), fields.starts[content], fields.ends[content])
     texts = _keep_mentions(texts, data, details["author"].cast(pa.binary()).unique().to_pylist())
     found = Messages(data, texts, _writers(details), lambda: details, CSV)

@@ -114,6 +114,8 @@ MOJIBAKE = Escaping(
 XML = Escaping(_REFERENCE, _read_markup, "[&<>\"'\n]", _spell_markup("&#10;"))
 HTML = Escaping(rf"{_REFERENCE}|<br\s*/?>", _read_markup, "[&<>]", _spell_markup("<br>"))
 CSV = Escaping('""', lambda _: '"', '"', lambda text: text.replace('"', '""'))
+LINES = Escaping(r"\r\n?", lambda _: "\n", r"\r", lambda text: text.replace("\n", "\r\n"))
+"""Plain text that may have been saved again with Windows' line ends."""
 
 
 def json_escaping(data: bytes) -> Escaping:

@@ -1,6 +1,7 @@
 """The one way in which every chat export is converted: spans out, spans back in."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
 from io import BytesIO
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.messages import Kind, Messages, Spans
+from deroman.normalize.formats.kept import GAP, noted
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import BLOCK_BYTES, MB, Part, Source
 from deroman.normalize.formats.spans import Offsets
@@ -25,8 +27,20 @@ SCHEMA = pa.schema(
     (name, TIME if name == "created_at" else pa.string())
     for name in ("id", "author", "created_at", "text", "author_id", "chat")
 )
-GAP = "\ufffc"
-"""Stands between a message's spans, so that the converter sees the message whole."""
+
+
+@dataclass
+class _MessageRows(ArrowRows):
+    kept: dict[int, list[int]] = field(default_factory=dict)
+    """For some rows, where the kept parts of the text start and end."""
+    absent: Collection[str] = ()
+    """The columns that this format never fills."""
+
+    def others(self, used: Collection[str | None]) -> pa.Array:
+        extras = super().others({*used, *self.absent})
+        rows = np.isin(np.arange(len(self)), list(self.kept))
+        new = map(noted, extras.filter(rows).to_pylist(), self.kept.values())
+        return spans.replace_where(extras, rows, list(new))
 
 
 class _Batch(NamedTuple):
@@ -138,51 +152,67 @@ class ChatLog(TableFile):
             done = stretch[1]
         put(memoryview(log.data)[done:])
 
-    def _readable(self, batch: _Batch, sent: pa.Array) -> pa.Array:
-        """Each message as its reader saw it, with these texts for the sent spans."""
+    def _shown(self, batch: _Batch, sent: pa.Array) -> tuple[Spans, pa.Array]:
+        """The spans that a reader of the chat saw, and their texts, given those of the sent."""
         part = batch.spans
         shown = (part.kind != Kind.HIDDEN) & (part.kind != Kind.ECHO)
         unsent = shown.copy()
         unsent[batch.sent] = False
         raw = part.where(unsent).raw(self._log.data).to_pylist()
-        kept = self._unescaped(
-            pa.array([text.decode(errors="replace") for text in raw], pa.string())
-        )
+        kept = pa.array([text.decode(errors="replace") for text in raw], pa.string())
         order = np.cumsum(unsent) - 1 + len(sent)
         order[batch.sent] = np.arange(len(sent))
-        texts, part = pa.concat_arrays([sent, kept]).take(order[shown]), part.where(shown)
+        part = part.where(shown)
+        texts = pa.concat_arrays([sent, self._unescaped(kept)]).take(order[shown])
         breaks = (part.kind == Kind.LINE) & (np.diff(part.message, prepend=-1) == 0)
-        texts = concatenate(pc.if_else(breaks, "\n", ""), texts)
-        bounds = np.searchsorted(
-            part.message, np.arange(batch.messages.start, batch.messages.stop + 1)
-        )
-        return _join(texts, bounds, "")
+        return part, concatenate(pc.if_else(breaks, "\n", ""), texts)
 
-    def _tables(self) -> Iterator[tuple[_Batch, pa.Table]]:
+    def _tables(self) -> Iterator[tuple[_Batch, _MessageRows]]:
         details = self._log.details()
         day_first = cache(lambda: day_comes_first([details["created_at"]]))
         for batch in self._batches():
-            rows = slice(batch.messages.start, batch.messages.stop)
-            columns = {name: column[rows] for name, column in details.items()}
+            first, nothing = batch.messages.start, pa.nulls(len(batch.messages), pa.string())
+            columns = {
+                name: column[first : batch.messages.stop] for name, column in details.items()
+            }
             columns["created_at"] = read_times(columns["created_at"], day_first)
-            columns["text"] = self._readable(batch, batch.typed)
-            nothing = pa.nulls(len(batch.messages), pa.string())
-            yield (
-                batch,
-                pa.table([columns.get(name, nothing) for name in SCHEMA.names], schema=SCHEMA),
-            )
+            shown = self._shown(batch, batch.typed)
+            columns["text"] = _by_message(batch.messages, *shown)
+            table = pa.table([columns.get(name, nothing) for name in SCHEMA.names], schema=SCHEMA)
+            absent = set(SCHEMA.names) - set(columns)
+            yield batch, _MessageRows(table, kept=_kept_bounds(first, *shown), absent=absent)
 
     def schema(self) -> pa.Schema:
         return SCHEMA
 
     def batches(self, part: Part | None = None, *, brief: bool = False) -> Iterator[ArrowRows]:
-        return (ArrowRows(table) for _, table in self._tables())
+        return (rows for _, rows in self._tables())
 
     def converted(self, results: Results) -> Iterator[tuple[Rows, pa.Table]]:
-        for batch, table in self._tables():
+        for batch, rows in self._tables():
             found = results(len(batch.speaking))
-            native = self._readable(batch, self._converted(batch, found))
-            row = np.full(len(table), -1)
-            row[batch.speaking - batch.messages.start] = np.arange(len(found))
-            found = found.take(pa.array(row, mask=row < 0))
-            yield ArrowRows(table), found.set_column(0, "native", native)
+            native = _by_message(batch.messages, *self._shown(batch, self._converted(batch, found)))
+            result_of = np.full(len(rows), -1)
+            result_of[batch.speaking - batch.messages.start] = np.arange(len(found))
+            found = found.take(pa.array(result_of, mask=result_of < 0))
+            yield rows, found.set_column(0, "native", native)
+
+
+def _by_message(messages: range, shown: Spans, texts: pa.Array) -> pa.Array:
+    bounds = np.searchsorted(shown.message, np.arange(messages.start, messages.stop + 1))
+    return _join(texts, bounds, "")
+
+
+def _kept_bounds(first_message: int, shown: Spans, texts: pa.Array) -> dict[int, list[int]]:
+    offsets = np.append(0, np.cumsum(pc.utf8_length(texts).to_numpy()))
+    kept = np.flatnonzero(shown.kind == Kind.KEPT)
+    origins = offsets[np.searchsorted(shown.message, shown.message[kept])]
+    rows = [
+        shown.message[kept] - first_message,
+        offsets[kept] - origins,
+        offsets[kept + 1] - origins,
+    ]
+    bounds: dict[int, list[int]] = {}
+    for row, start, end in np.transpose(rows).tolist():
+        bounds.setdefault(row, []).extend((start, end))
+    return bounds

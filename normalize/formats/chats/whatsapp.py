@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats import line_patterns
+from deroman.normalize.formats.chats.escaping import LINES
 from deroman.normalize.formats.chats.line_patterns import MARKS, PASTED_HEADER, WHATSAPP_SENDER
 from deroman.normalize.formats.chats.messages import Details, Messages, Spans, only_sent
 from deroman.normalize.formats.source import Source
@@ -74,13 +75,16 @@ def read(source: Source, data: bytes) -> Messages:
         return spans.cut(data, starts, ends).view(pa.string())
 
     line_starts, line_ends = spans.split_lines(data)
-    header_lengths = _prefix_lengths(cut(line_starts, line_ends), header)
+    lines = cut(line_starts, line_ends)
+    header_lengths = _prefix_lengths(lines, header)
     firsts = np.flatnonzero(header_lengths)
     starts, named = line_starts[firsts], (line_starts + header_lengths)[firsts]
-    written = np.flatnonzero(line_ends > line_starts)
+    text_ends = line_starts + spans.lengths(pc.ascii_rtrim_whitespace(lines))
+    written = np.flatnonzero(text_ends > line_starts)
     lasts = written[np.searchsorted(written, np.append(firsts[1:], len(line_starts))) - 1]
+    del lines
     bodies = named + _prefix_lengths(cut(named, line_ends[firsts]), WHATSAPP_SENDER)
-    texts = Spans.of(np.arange(len(firsts)), bodies, line_ends[lasts])
+    texts = Spans.of(np.arange(len(firsts)), bodies, np.maximum(bodies, text_ends[lasts]))
 
     coded = cut(named, bodies).dictionary_encode()
     names = pc.replace_substring_regex(coded.dictionary, f"[{MARKS}]|: ?$", "")
@@ -102,4 +106,4 @@ def read(source: Source, data: bytes) -> Messages:
     def details() -> Details:
         return {"author": senders, "created_at": cut(starts, named)}
 
-    return only_sent(Messages(data, texts, senders, details), sent)
+    return only_sent(Messages(data, texts, senders, details, LINES), sent)

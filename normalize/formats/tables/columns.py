@@ -43,12 +43,12 @@ class Roles(NamedTuple):
         return [self.text] if self.author in (None, self.text) else [self.text, str(self.author)]
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def _named(columns: Sequence[str], names: Iterable[str]) -> list[str]:
-    return [column for name in names for column in columns if _folded(column) == name]
+    return [column for name in names for column in columns if folded(column) == name]
 
 
 def find_roles(source: Source, columns: Sequence[str], options: ReadOptions) -> Roles:
@@ -60,7 +60,7 @@ def find_roles(source: Source, columns: Sequence[str], options: ReadOptions) -> 
         raise refuse(f"{problem}; choose with --{role}-column among: {', '.join(columns)}")
 
     def chosen(name: str, role: str) -> str:
-        found = [name] if name in columns else _named(columns, [_folded(name)])
+        found = [name] if name in columns else _named(columns, [folded(name)])
         if not found:
             listed = ", ".join(columns)
             raise source.unknown(f"no column {name!r} for --{role}-column; there are: {listed}")
@@ -77,15 +77,15 @@ def find_roles(source: Source, columns: Sequence[str], options: ReadOptions) -> 
     else:
         author = chosen(options.author_column, "author") if options.author_column else None
     time = _named(others, _TIME_NAMES)[:1]
-    if time and _folded(time[0]) in _CLOCK_BESIDE:
-        time += _named(others, [_CLOCK_BESIDE[_folded(time[0])]])[:1]
+    if time and folded(time[0]) in _CLOCK_BESIDE:
+        time += _named(others, [_CLOCK_BESIDE[folded(time[0])]])[:1]
     return Roles(text, author, next(iter(_named(others, _ID_NAMES)), None), tuple(time))
 
 
 def names_text(row: Sequence[str], options: ReadOptions) -> bool:
     """Whether a row, taken as a header, has a column of text."""
     if options.text_column:
-        return bool(_named(row, [_folded(options.text_column)]))
+        return bool(_named(row, [folded(options.text_column)]))
     return bool(_named(row, (*TEXT_NAMES, *_RARER_TEXT_NAMES)))
 
 

@@ -105,6 +105,17 @@ def test_discords_csv_of_2018():
     assert str(posts(path)[0]["created_at"]) == "2018-03-14 21:01:00+00:00"
 
 
+def test_discords_csv_saved_again_by_a_spreadsheet():
+    rows = [
+        "sep=;",
+        "March",
+        "",
+        "Content;Author ID;author;Date;Attachments",
+        "⟦privet⟧;1;privet;;",
+    ]
+    assert said(assert_converts("chat.csv", "\r\n".join(rows), "utf-16")) == [("privet", "privet")]
+
+
 def mojibake(text):
     return text.encode().decode("latin-1")
 

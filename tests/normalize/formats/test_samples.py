@@ -47,7 +47,7 @@ def decoded(name, raw):
     return raw.decode("cp1251" if name.startswith("vk") else "utf-8")
 
 
-@pytest.mark.parametrize("sample", described())
+@pytest.mark.parametrize("sample", list(described()))
 def test_only_the_fragments_change(sample):
     fragments = sample.fragments
     if sample.name == "telegram-chat.json":  # text_entities repeats each message's text
@@ -64,7 +64,7 @@ def test_only_the_fragments_change(sample):
         assert re.search(NATIVE, decoded(sample.name, raw))
 
 
-@pytest.mark.parametrize("sample", described())
+@pytest.mark.parametrize("sample", list(described()))
 def test_a_table_has_a_row_for_each_message(sample):
     table = pq.read_table(convert(SAMPLES / sample.name, "native.parquet", lang=sample.lang))
     assert len(table) == sample.messages

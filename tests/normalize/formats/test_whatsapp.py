@@ -101,6 +101,11 @@ def test_the_encoding_stays(encoding):
     assert_converts("chat.txt", "14/03/2024, 10:00 - Вера: ⟦privet⟧\r\n", encoding)
 
 
+def test_windows_line_ends_give_the_same_posts():
+    chat = "14/03/2024, 10:00 - Gleb: ⟦privet⟧\r\n\r\n⟦spasibo⟧\n⟦privet⟧ \r\n \r\n"
+    assert said(assert_converts("chat.txt", chat)) == [("Gleb", "privet\n\nspasibo\nprivet")]
+
+
 def test_an_excerpt_may_start_inside_a_message():
     assert_converts("chat.txt", "spasibo\n" + "14/03/2024, 10:00 - Gleb: ⟦privet⟧\n" * 2)
 
