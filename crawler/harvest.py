@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable
+from itertools import compress
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from deroman.crawler.checkpoints import Checkpoint
 from deroman.crawler.posts import Post, posts_table
@@ -16,6 +18,16 @@ SAVE_SECONDS = 5.0
 
 Detector = Callable[[pa.Array, pa.Array], pa.Array]
 """From texts and authors to each post's language: null where it is not wanted."""
+
+
+def _mostly_latin(texts: pa.Array) -> pa.Array:
+    """The detector reads only Latin words, so it would pass a native post for one promo code."""
+    words = pc.replace_substring_regex(texts, r"\S*://\S+|[@#]\S+|\[\w+\|[^\]]*\]", "")
+    latin, other = (
+        pc.utf8_length(pc.replace_substring_regex(words, rest, ""))
+        for rest in (r"\P{Latin}+", r"[\PL\p{Latin}]+")
+    )
+    return pc.greater_equal(latin, other)
 
 
 class Harvest:
@@ -39,11 +51,9 @@ class Harvest:
         }.values()
         if not new:
             return []
-        languages = self._detect(
-            pa.array([post.text for post in new], pa.string()),
-            pa.array([post.author for post in new], pa.string()),
-        )
-        return [post for post, lang in zip(new, languages.to_pylist(), strict=True) if lang]
+        texts = pa.array([post.text for post in new], pa.string())
+        languages = self._detect(texts, pa.array([post.author for post in new], pa.string()))
+        return list(compress(new, pc.and_(languages.is_valid(), _mostly_latin(texts)).to_pylist()))
 
     def keep(self, posts: list[Post], found_by: dict[str, str]) -> None:
         if posts:

@@ -34,6 +34,17 @@ def test_a_post_that_two_queries_find_is_new_once(vk, crawl):
     assert crawl.numbers == [1, 2, 3, 4, 5]
 
 
+def test_a_native_post_with_a_few_latin_words_is_not_romanized(youtube, crawl):
+    texts = [
+        "Вася, ya tebe zavtra pozvonyu",
+        "[id1|Александра Константиновна], spasibo tebe",
+        "Открылся наш новый магазин! Промокод privet https://shop.example/novyj-magazin-otkrylsya",
+    ]
+    youtube.posts = [entries(1, first_id=n, text=text)[0] for n, text in enumerate(texts)]
+    crawl(youtube)
+    assert crawl.numbers == [0, 1]
+
+
 def test_seen_posts_are_forgotten_oldest_first(monkeypatch):
     monkeypatch.setattr(seen, "CAPACITY", 3)
     names = seen.Seen()
