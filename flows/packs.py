@@ -7,6 +7,7 @@ from pathlib import Path
 
 from deroman.flows.store.manifest import Manifest
 from deroman.models.errors import DeromanError
+from deroman.models.manifest import BUNDLED, MANIFEST_FILE, resolve
 from deroman.normalize.converter import Converter, converter_for
 from deroman.normalize.options import Options
 
@@ -14,8 +15,9 @@ Versions = tuple[tuple[str, str], ...]
 
 
 def canonical_lang(lang: str) -> str:
-    names = [lang] if Path(lang).is_dir() else lang.split(",")
-    return ",".join(str(Path(n).resolve()) if Path(n, "pack.json").is_file() else n for n in names)
+    """One spelling for all that mean the same, from any working directory."""
+    names = resolve(lang)
+    return next((group for group in ("auto", "ar") if resolve(group) == names), ",".join(names))
 
 
 def model_name(options: Options) -> str:
@@ -23,7 +25,11 @@ def model_name(options: Options) -> str:
         return options.lang.replace(",", "+")
     folder = Path(options.lang)
     name = re.sub(r"[^\w-]", "_", folder.name)
-    return f"{name}-{blake2b(bytes(folder), digest_size=4).hexdigest()}"
+    return f"{name}-{_digest(bytes(folder))}"
+
+
+def _digest(content: bytes) -> str:
+    return blake2b(content, digest_size=4).hexdigest()
 
 
 def _converter(options: Options) -> Converter:
@@ -31,7 +37,11 @@ def _converter(options: Options) -> Converter:
 
 
 def versions_for(options: Options) -> Versions:
-    return tuple(sorted(_converter(options).versions().items()))
+    versions = _converter(options).versions()
+    # A fitted corpus goes by the versions of its packs, so its own content is compared too.
+    for folder in set(resolve(options.lang)) - set(BUNDLED):
+        versions[folder] = f"{folder} ({_digest(Path(folder, MANIFEST_FILE).read_bytes())})"
+    return tuple(sorted(versions.items()))
 
 
 def difference(options: Options, expected: Versions) -> str | None:

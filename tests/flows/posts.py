@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pyarrow.dataset as ds
 
-WORDS = (
+VOCABULARY = (
     "privet kak dela segodnya zavtra horosho spasibo rabota doma vecherom utrom pogoda gorod "
     "drug kniga mashina vremya delat znayu ponimayu dumayu bolshoy noviy kogda pochemu potom"
-).split()
+)
+WORDS = VOCABULARY.split()
 
 
 def make_posts(count, first=0, authors=20, words=6, **columns):

@@ -45,7 +45,7 @@ def test_every_post_gets_one_row_that_any_reader_can_read(tmp_path, store, run_o
     assert json.loads(by_id["a"]["extra"]) == {"n": 3}
     assert by_id["a"]["pack"] == converter_for(Options("ru")).versions()["ru"]
     for folder in ("normalized", "raw"):
-        assert duckdb.sql(f"select count(*) from '{store}/{folder}/*'").fetchone() == (103,)
+        assert duckdb.sql(f"select count(*) from '{store}/{folder}/*.parquet'").fetchone() == (103,)
         assert len(polars.scan_parquet(store / folder).collect()) == 103
     assert pq.read_table(store / "fits")["step"].to_pylist() == [1, 2, 3]
     assert not (store / "work").exists()
@@ -118,22 +118,22 @@ def test_an_authors_habits_carry_over(tmp_path, run_on):
 
 
 def test_options_are_remembered_and_only_a_rebuild_changes_rows(tmp_path, store, run_on):
-    def languages():
-        return [(row["source"], row["lang"]) for row in rows(store)]
+    def egyptian():
+        return [row["source"] for row in rows(store) if row["lang"] == "arz"]
 
-    first = write_posts(tmp_path / "1.jsonl", [{"text": "privet kak dela"}])
-    second = write_posts(tmp_path / "2.jsonl", [{"text": "ezayak ya habibi"}])
-    run_on(first, Input(second, options=Options("arz")))
-    write_posts(second, [{"text": "privet kak dela"}])
-    run_on(Input(second, unstated=ALL_UNSTATED))
-    expected = [("1.jsonl", "ru"), ("2.jsonl", "arz"), ("2.jsonl", "arz")]
-    assert languages() == expected
+    def models():
+        return sorted(path.name for path in (store / "models").iterdir())
+
+    posts = [{"text": "ezayak ya habibi 3amel eh"}, {"text": "ana mesh 3aref"}]
+    first, second = (write_posts(tmp_path / name, posts[:1]) for name in ("1.jsonl", "2.jsonl"))
+    run_on(first, Input(second, options=Options("egyptian")))
+    run_on(Input(write_posts(second, posts), unstated=ALL_UNSTATED))
+    assert (egyptian(), models()) == (["2.jsonl"] * 2, ["arz", "ru"])
 
     assert "--rebuild applies them" in str(run_on(Input(first, options=Options("arz"))))
-    assert languages() == expected
+    assert egyptian() == ["2.jsonl"] * 2
     assert run_on(rebuild=True).converted == 3
-    assert {lang for _, lang in languages()} == {"arz"}
-    assert [path.name for path in (store / "models").iterdir()] == ["arz"]
+    assert (egyptian(), models()) == (["1.jsonl", "2.jsonl", "2.jsonl"], ["arz"])
 
 
 def test_a_rebuild_renews_rows_from_an_older_pack(tmp_path, store, run_on):
