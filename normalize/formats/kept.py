@@ -15,6 +15,8 @@ from deroman.normalize.formats import spans
 
 GAP = "\ufffc"
 """Stands for what is left out of a message, so that the converter sees the rest as a whole."""
+CHAT_MARK = '"deroman_chat":true'
+"""In the `extra` of every message from a chat export, which is not published unless asked for."""
 _KEY = "deroman_kept"
 _NOTED = rf'"{_KEY}":(\[\d+(?:,\d+)*\])\}}$'
 
@@ -23,6 +25,12 @@ def noted(extra: str | None, bounds: Sequence[int]) -> str:
     """`extra` with the first and the past-the-last character of each kept part."""
     members = f"{extra[1:-1]}," if extra else ""
     return f'{{{members}"{_KEY}":{json.dumps(bounds, separators=(",", ":"))}}}'
+
+
+def parts_of(text: str, extra: str) -> list[str]:
+    """The text cut at its kept parts, which are the second, the fourth and so on."""
+    bounds = json.loads(found[1]) if (found := re.search(_NOTED, extra)) else []
+    return [text[start:end] for start, end in pairwise([0, *bounds, len(text)])]
 
 
 class Masked:
@@ -35,8 +43,7 @@ class Masked:
         for text, extra in zip(
             *(c.filter(self._rows).to_pylist() for c in (texts, extras)), strict=True
         ):
-            bounds = json.loads(re.findall(_NOTED, extra)[0])
-            parts = [text[start:end] for start, end in pairwise([0, *bounds, len(text)])]
+            parts = parts_of(text, extra)
             masked.append(GAP.join(parts[::2]))
             # A gap that the writer typed stands for itself.
             gaps = ([part] if i % 2 else [GAP] * part.count(GAP) for i, part in enumerate(parts))

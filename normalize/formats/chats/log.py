@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.messages import Kind, Messages, Spans
-from deroman.normalize.formats.kept import GAP, noted
+from deroman.normalize.formats.kept import CHAT_MARK, GAP, noted
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import BLOCK_BYTES, MB, Part, Source
 from deroman.normalize.formats.spans import Offsets
@@ -37,7 +37,9 @@ class _MessageRows(ArrowRows):
     """The columns that this format never fills."""
 
     def others(self, used: Collection[str | None]) -> pa.Array:
-        extras = super().others({*used, *self.absent})
+        own = super().others({*used, *self.absent})
+        extras = pc.replace_substring_regex(own, r"^\{", f"{{{CHAT_MARK},")
+        extras = extras.fill_null(f"{{{CHAT_MARK}}}")
         rows = np.isin(np.arange(len(self)), list(self.kept))
         new = map(noted, extras.filter(rows).to_pylist(), self.kept.values())
         return spans.replace_where(extras, rows, list(new))
