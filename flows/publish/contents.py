@@ -6,7 +6,8 @@ from contextlib import suppress
 from deroman.flows.store import Store
 from deroman.flows.store.manifest import Manifest, Part
 from deroman.models.errors import DeromanError
-from deroman.models.pack import Pack, load_pack, resolve
+from deroman.models.pack import Pack, load_pack
+from deroman.normalize.fitting import open_language
 
 
 def converted_parts(store: Store, manifest: Manifest) -> list[Part]:
@@ -29,5 +30,5 @@ def packs_at_hand(manifest: Manifest) -> list[Pack]:
     packs: dict[str, Pack] = {}
     for options in manifest.options:
         with suppress(DeromanError):  # a user's pack may be gone
-            packs |= {name: load_pack(name) for name in resolve(options.lang)}
+            packs |= {name: load_pack(name) for name in open_language(options.lang)[0]}
     return list(packs.values())

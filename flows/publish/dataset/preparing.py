@@ -59,7 +59,7 @@ def export_prepare(store: Store, folder: str, job: PrepareJob) -> Prepared:
         posts = posts.append_column(fingerprints.EXACT, [fingerprints.hashes(whole(posts["text"]))])
         masked = chats.masked(posts, job.members)
         removed[UNMASKABLE] += len(posts) - len(masked)
-        tables.append(_prepared(masked, job, pseudonyms))
+        tables.append(_prepared(masked.drop_columns("extra"), job, pseudonyms))
     table, name = pa.concat_tables(tables), f"{folder}/posts.parquet"
     store.write_table(name, table, compression="lz4", use_dictionary=False, write_statistics=False)
     return Prepared(name, len(table), removed)
@@ -79,7 +79,7 @@ def _chosen(posts: pa.Table, choices: Choices, removed: Counter[str]) -> pa.Tabl
     for reason, passes in choices.filters(posts):
         removed[reason] += int(np.sum(kept & ~passes))
         kept &= passes
-    return posts.drop_columns("extra").filter(kept)
+    return posts.filter(kept)
 
 
 def _prepared(posts: pa.Table, job: PrepareJob, pseudonyms: Pseudonyms) -> pa.Table:

@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.publish.privacy.masking import mask, mask_posts
+from deroman.flows.publish.privacy.names import mask_marked_names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store
+from deroman.normalize.formats.kept import CHAT_MARK
 from deroman.normalize.formats.spans import Mask, as_mask, matches
 from deroman.normalize.formats.tables.cells import whole
 
@@ -18,10 +20,12 @@ Members = Mapping[str, Collection[str]]
 
 
 def is_chat(posts: pa.Table) -> Mask:
-    """Every chat reader leaves these two columns, which survive the way through a table too."""
+    """By the readers' mark, or by the two columns of a chat that was saved as a table."""
     extra = whole(posts["extra"])
-    found = matches(extra, '"chat":')
-    found[found] = matches(extra.filter(found), '"author_id":')
+    found = matches(extra, 'chat":')
+    few = extra.filter(found)
+    as_table = matches(few, '"chat":') & matches(few, '"author_id":')
+    found[found] = matches(few, CHAT_MARK) | as_table
     return found
 
 
@@ -54,6 +58,7 @@ def masked(posts: pa.Table, members: Members) -> pa.Table:
     """The posts that could be masked, those of a chat with its members' names in mind."""
     groups: list[tuple[Mask, Collection[str]]] = [(~is_from(posts, members), ())]
     groups += [(is_from(posts, [source]), frozenset(names)) for source, names in members.items()]
+    posts = mask_marked_names(posts, is_from(posts, members))
     tables = [posts.slice(0, 0)]
     for rows, names in groups:
         if np.any(rows):

@@ -1,6 +1,6 @@
 """Mentions whose end no sign marks: `@Salma Nour`, and `vera:` at the start of a chat's message.
 
-The converter takes their later words for ordinary ones, so `native` is masked by counting words.
+The converter may take their later words for ordinary ones, so `native` is masked by word count.
 """
 
 import re
@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.normalize.formats.kept import parts_of
 from deroman.normalize.formats.spans import Mask, as_mask, matches, replace_where
+from deroman.normalize.formats.tables.cells import whole
 
 USER = "<user>"
 MOST_WORDS = 5
@@ -32,11 +34,7 @@ def _later_words(text: str, mention: re.Match[str], names: Collection[str]) -> i
     """How many of the words that follow a handle belong to the name."""
     spelled = [text[mention.start() + 1 : end] for end in _word_ends(text, mention.end())]
     known = [count for count, name in enumerate(spelled) if name.lower() in names]
-    likely = [
-        count
-        for count, name in enumerate(spelled[:3])
-        if name.istitle() and re.fullmatch(r"[^\W\d_]+(?:[ '-][^\W\d_]+)*", name)
-    ]
+    likely = [count for count, name in enumerate(spelled[:3]) if _looks_like_a_name(name)]
     return max(known or likely, default=0)
 
 
@@ -63,6 +61,33 @@ def _mask_addressees(text: pa.Array, native: pa.Array, names: Collection[str]) -
         pc.if_else(named, pc.replace_substring_regex(side, "^[^:,،\n]+", USER), side)
         for side in (text, native)
     ]
+
+
+def mask_marked_names(posts: pa.Table, in_chats: Mask) -> pa.Table:
+    """Discord's and Telegram's exports mark a mention's extent, and it was left unconverted."""
+    rows = in_chats.copy()
+    rows[in_chats] = matches(whole(posts["extra"]).filter(in_chats), r"\]\}$")
+    masked: dict[str, list[str]] = {"text": [], "native": []}
+    for post in posts.select([*masked, "extra"]).filter(rows).to_pylist():
+        kept = parts_of(post["text"], post["extra"])[1::2]
+        names = sorted(filter(_is_name, kept), key=len, reverse=True)
+        pattern = rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)"
+        for side, texts in masked.items():
+            texts.append(re.sub(pattern, USER, post[side]) if names else post[side])
+    for side, texts in masked.items():
+        column = replace_where(whole(posts[side]), rows, texts)
+        posts = posts.set_column(posts.schema.get_field_index(side), side, column)
+    return posts
+
+
+def _is_name(part: str) -> bool:
+    return part.startswith("@") or _looks_like_a_name(part)
+
+
+def _looks_like_a_name(words: str) -> bool:
+    """Capitalized, or in a script without capitals."""
+    is_titled = words.istitle() or words.lower() == words.upper()
+    return is_titled and bool(re.fullmatch(r"[^\W\d_]+(?:[ '-][^\W\d_]+)*", words))
 
 
 def mask_names(

@@ -27,14 +27,15 @@ _NUMBER = re.compile(
     )""",
     re.VERBOSE,
 )
-_NO_PHONE = re.compile(r"[1-9]\d{3}000|[1-9]\d{1,4}00000|(\d)\1+")
-"""Round sums, and laughter such as 7777777."""
+_ROUND_SUM = re.compile(r"[1-9]\d{3}000|[1-9]\d{1,4}00000")
+_LAUGHTER = re.compile(r"([2-9])\1+")
 
 
 def _masked(found: re.Match[str]) -> str:
     digits = re.sub(r"\D", "", found["number"] or "")
-    is_phone = len(digits) >= FEWEST_DIGITS and ("+" in found[0] or not _NO_PHONE.fullmatch(digits))
-    return PHONE if is_phone else found[0]
+    is_sum = "+" not in found[0] and _ROUND_SUM.fullmatch(digits)
+    is_harmless = len(digits) < FEWEST_DIGITS or is_sum or _LAUGHTER.fullmatch(found[0])
+    return found[0] if is_harmless else PHONE
 
 
 def mask_phones(texts: pa.Array) -> pa.Array:

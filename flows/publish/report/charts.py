@@ -30,6 +30,7 @@ _STYLE = {
     "svg.hashsalt": "deroman",
     "text.parse_math": False,
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.prop_cycle": cycler(color=_COLOURS),
@@ -59,13 +60,17 @@ def _label(text: str) -> str:
     return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…"
 
 
-def _stacked(positions: Array, width: float, series: Mapping[str, Array]) -> Axes:
+def _stacked(
+    positions: Array, width: float, series: Mapping[str, Array], order: Sequence[str] = ()
+) -> Axes:
+    """Those in `order` have the same colour in every chart."""
     figure = _figure(2.8)
     axes = figure.subplots()
     bottom, bars = np.zeros(len(positions)), []
-    for values in series.values():
-        some = values > 0
-        bars.append(axes.bar(positions[some], values[some], width, bottom[some])[0])
+    ranked = list(dict.fromkeys([*order, *series]))
+    for name, values in series.items():
+        some, colour = values > 0, f"C{ranked.index(name)}"
+        bars.append(axes.bar(positions[some], values[some], width, bottom[some], color=colour)[0])
         bottom += values
     axes.set_ylim(0, 1.05 * bottom.max())
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
@@ -83,9 +88,9 @@ def _figure_of(axes: Axes) -> Figure:
 
 
 @_svg
-def over_time(timeline: Timeline) -> Figure:
+def over_time(timeline: Timeline, order: Sequence[str]) -> Figure:
     bars = len(timeline.labels)
-    axes = _stacked(np.arange(bars), 0.85, timeline.series)
+    axes = _stacked(np.arange(bars), 0.85, timeline.series, order)
     ticks = range(0, bars, -(-bars // 5))
     axes.set_xticks(ticks, [timeline.labels[tick] for tick in ticks])
     axes.set(xlim=(-1, bars), ylabel=f"posts a {timeline.unit}")

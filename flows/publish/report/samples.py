@@ -15,6 +15,7 @@ from deroman.flows.publish.privacy.masking import PLACEHOLDER
 from deroman.flows.store import Store
 from deroman.flows.store.layout import NORMALIZED
 from deroman.models.pack import Pack
+from deroman.normalize.explanation import explain
 from deroman.normalize.options import Options
 
 SAMPLES = 8
@@ -59,7 +60,7 @@ class Sample:
 
 
 def draw(store: Store, parts: Iterable[str], lang: str, members: chats.Members) -> pa.Table | None:
-    """Masked posts at even steps from the least sure to the surest."""
+    """Masked posts from the least sure to the surest, closer together among the former."""
     tables = []
     for part in parts:
         columns = ["source", "text", "native", "lang", "confidence", "extra"]
@@ -73,14 +74,16 @@ def draw(store: Store, parts: Iterable[str], lang: str, members: chats.Members) 
     posts = pa.concat_tables(tables)
     posts = posts.take(np.unique(pc.index_in(posts["text"], posts["text"]).to_numpy()))
     short = posts.filter(pc.less_equal(pc.utf8_length(posts["text"]), _LONGEST))
-    posts = _spread((short if len(short) else posts).sort_by("confidence"), SAMPLES)
+    posts = _spread((short if len(short) else posts).sort_by("confidence"), SAMPLES, bend=3)
     # Overrides of direction in a post would undo the page's own.
     sides = {s: pc.replace_substring_regex(posts[s], _CONTROLS, "") for s in ("text", "native")}
     return pa.table(sides | {"confidence": posts["confidence"]})
 
 
-def _spread(posts: pa.Table, count: int) -> pa.Table:
-    return posts.take(np.linspace(0, len(posts) - 1, min(count, len(posts))).round().astype(int))
+def _spread(posts: pa.Table, count: int, bend: int = 1) -> pa.Table:
+    count = min(count, len(posts))
+    skipped = np.linspace(0, 1, count) ** bend * (len(posts) - count)
+    return posts.take(np.arange(count) + skipped.astype(int))
 
 
 def marked(posts: pa.Table | None, pack: Pack | None) -> list[Sample]:
@@ -97,17 +100,16 @@ def marked(posts: pa.Table | None, pack: Pack | None) -> list[Sample]:
 
 def _doubts(text: str, native: str, pack: Pack) -> tuple[list[Doubt], list[Doubt]]:
     """The doubtful words in the text, and those of them that can be found in its conversion."""
-    from deroman.normalize.explanation import explain
-
     typed: list[Doubt] = []
     converted: list[Doubt] = []
-    done = 0
+    typed_done = done = 0
     for word in explain(text, Options(str(pack.folder))):
-        either = "|".join(re.escape(r.native) for r in word.readings if r.native) or "(?!)"
+        either = "|".join(re.escape(r.native) for r in word.readings)
         # The stored post was read with its author's habits, so any of the readings may be there.
-        reach = done + 2 * (word.end - (typed[-1][1] if typed else 0)) + 20
+        reach = done + 2 * (word.end - typed_done) + 5
         found = re.compile(rf"(?i)(?<!\w)(?:{either})(?!\w)").search(native, done, reach)
-        done = found.end() if found else done
+        if found:
+            typed_done, done = word.end, found.end()
         if word.readings and word.readings[0].probability < DOUBTFUL:
             readings = "\n".join(
                 f"\u2068{reading.native}\u2069 {reading.probability:.0%}"

@@ -9,9 +9,10 @@ import pyarrow.parquet as pq
 from deroman.flows.store import Store, identity, layout
 from deroman.flows.store.manifest import KnownInput, Manifest, Part
 from deroman.models.pack import load_pack
+from deroman.normalize.formats.kept import CHAT_MARK
 from deroman.normalize.options import Options
 
-CHAT = '{"author_id":null,"chat":null}'
+CHAT = f"{{{CHAT_MARK}}}"
 KEY = bytes(range(32))
 _CYRILLIC = str.maketrans("abdegiklmnoprstuvz", "абдегиклмнопрстувз")
 

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from deroman.models.pack import load_pack
+from deroman.models.pack import Pack, load_pack
 from tests.flows.processes import PATIENCE, environment
 from tests.flows.publish.stores import add_posts, many, post
 
@@ -38,7 +38,8 @@ def test_the_datasets_library_loads_both_formats_alike(store, tmp_path, export_t
     assert [[row["text"] for row in rows] for rows in bare.values()] == [[odd["text"]]]
 
 
-def test_the_card_accounts_for_every_post(store, out, export_to):
+def test_the_card_accounts_for_every_post(store, out, export_to, monkeypatch):
+    monkeypatch.setattr(Pack, "error_rates", {"ru-chat": 0.0312, "ru-notes": 0.02})
     source = "<b>a|b</b>\n[x](y).csv"
     posts = [*many(4), *many(2, 4, lang="arz", source=source), *many(1), *many(1, 9, pack="ru-old")]
     add_posts(store, [*posts, post("hello", lang=None)])
@@ -55,8 +56,7 @@ def test_the_card_accounts_for_every_post(store, out, export_to):
         "| not romanized | 1 |",
         "| exact duplicates | 1 |",
         "| published | 7 |",
-        f"| {pack.version} | 4 | ",
-        f"{pack.error_rates['ru-chat']:.1%} on ru-chat",
+        f"| {pack.version} | 4 | 3.1% on ru-chat, 2.0% on ru-notes |",
         "| ru-old | 1 | not known for this version |",
     ):
         assert line in card

@@ -28,7 +28,6 @@ PRIVATE = {
         "<@U024BE7LH|vera>",
         "@Salma Nour",
         "gleb_x#1234",
-        "u/vera_l",
     ],
     "<url>": [
         "https://example.org/a?b=c&d=e#f",
@@ -143,6 +142,7 @@ def test_names_are_masked_where_they_were_converted(text, native, expected):
 
 def test_a_link_that_was_converted_is_not_given_away_by_the_other_side():
     assert masked_pair("smotri lunina.online", "смотри лунина.онлайн") is None
+    assert masked_pair("sprosi u/vera", "спроси у/вера") is None
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
