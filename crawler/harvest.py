@@ -1,5 +1,6 @@
 """Choosing the posts to keep, and storing them before the checkpoint that covers them."""
 
+import re
 import time
 from collections.abc import Callable
 from itertools import compress
@@ -18,6 +19,12 @@ SAVE_SECONDS = 5.0
 
 Detector = Callable[[pa.Array, pa.Array], pa.Array]
 """From texts and authors to each post's language: null where it is not wanted."""
+
+
+def _without(query: str, texts: pa.Array) -> pa.Array:
+    """Every result holds the query, foreign ones too, so only a short post is judged by it."""
+    rest = pc.replace_substring_regex(texts, rf"(?i)\b{re.escape(query)}\b", "")
+    return pc.if_else(pc.match_substring_regex(rest, r"(?:\pL\S*\s\PL*){3}\pL"), rest, texts)
 
 
 def _mostly_latin(texts: pa.Array) -> pa.Array:
@@ -41,7 +48,7 @@ class Harvest:
         self._waiting: list[pa.Table] = []
         self._saved_at = time.monotonic()
 
-    def choose(self, posts: list[Post], horizon: int) -> list[Post]:
+    def choose(self, posts: list[Post], horizon: int, query: str) -> list[Post]:
         """Those that are new, recent enough and romanized."""
         self.found += len(posts)
         new = {
@@ -52,7 +59,8 @@ class Harvest:
         if not new:
             return []
         texts = pa.array([post.text for post in new], pa.string())
-        languages = self._detect(texts, pa.array([post.author for post in new], pa.string()))
+        authors = pa.array([post.author for post in new], pa.string())
+        languages = self._detect(_without(query, texts), authors)
         return list(compress(new, pc.and_(languages.is_valid(), _mostly_latin(texts)).to_pylist()))
 
     def keep(self, posts: list[Post], found_by: dict[str, str]) -> None:

@@ -227,6 +227,6 @@ class SourceSpider(Spider):
             del threads[key]
 
     async def _keep(self, posts: list[Post], query: str, **how: str) -> list[Post]:
-        kept = await self.screen(self.harvest.choose(posts, self.horizon))
+        kept = await self.screen(self.harvest.choose(posts, self.horizon, query))
         self.harvest.keep(kept, {"query": query} | how)
         return kept

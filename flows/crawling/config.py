@@ -31,7 +31,7 @@ PLAINER = {"extra_forbidden": "there is no such key", "missing": "this key is mi
 def _beside_config(place: str, info: ValidationInfo) -> str:
     """A schedule has no working directory to speak of, so paths start at the config's folder."""
     assert info.context
-    return place if "://" in place else str(info.context / Path(place).expanduser())
+    return place if "://" in place else str((info.context / Path(place).expanduser()).resolve())
 
 
 def _language(name: str, info: ValidationInfo) -> str:

@@ -1,7 +1,7 @@
 import errno
 
 from deroman.crawler import harvest, seen
-from tests.crawler.servers.base import entries
+from tests.crawler.servers.base import ENGLISH, entries
 
 
 def test_no_checkpoint_passes_posts_that_could_not_be_stored(youtube, crawl, monkeypatch):
@@ -43,6 +43,12 @@ def test_a_native_post_with_a_few_latin_words_is_not_romanized(youtube, crawl):
     youtube.posts = [entries(1, first_id=n, text=text)[0] for n, text in enumerate(texts)]
     crawl(youtube)
     assert crawl.numbers == [0, 1]
+
+
+def test_the_query_word_alone_decides_only_a_short_post(vk, crawl):
+    vk.posts = entries(1, text="privet!") + entries(1, first_id=2, author=2, text=ENGLISH)
+    assert crawl(vk, queries=["privet", "privet (hedges)? \\ é"]).failure is None
+    assert crawl.numbers == [1]
 
 
 def test_seen_posts_are_forgotten_oldest_first(monkeypatch):

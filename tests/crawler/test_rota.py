@@ -1,10 +1,10 @@
 from collections import Counter
 
-from tests.crawler.servers.base import ENGLISH, entries
+from tests.crawler.servers.base import entries
 
 
 def test_the_next_run_spends_on_what_paid_and_still_tries_new_words(vk, crawl):
-    vk.posts = entries(4000) + entries(4000, first_id=4001, text=ENGLISH)
+    vk.posts = entries(4000) + entries(4000, first_id=4001, author=2, text="the garden is green")
     words = ["garden", "segodnya", *(f"slovo{n}" for n in range(20))]
     crawl(vk, queries=words, requests_per_run=5, follow_authors=False)
     earlier = {call.query["q"] for call in vk.calls_to("newsfeed.search")}

@@ -1,12 +1,12 @@
 import pytest
 
-from tests.crawler.servers.base import ENGLISH, RUSSIAN, entries
+from tests.crawler.servers.base import RUSSIAN, entries
 from tests.crawler.servers.youtube import youtube_error
 
 
 def test_stores_plain_text_and_comments_without_an_author(youtube, crawl):
     youtube.posts = entries(1) + entries(1, first_id=2, author=None, age=9000)
-    youtube.posts += entries(1, first_id=3, text=ENGLISH)
+    youtube.posts += entries(1, first_id=3, author=3, text="what are you doing this weekend")
     youtube.posts += entries(1, first_id=4, more={"isPublic": False})
     crawl(youtube, videos=[], channels=["UC1"])
     assert [(row["author"], row["text"]) for row in crawl.rows] == [
