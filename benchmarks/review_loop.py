@@ -1,0 +1,85 @@
+"""What correcting a review sheet is worth, through the commands that a user would type.
+
+    python benchmarks/review_loop.py GOLD.tsv --lang aeb
+
+The gold set is cut in two. One half goes into a store, and its sheet is "corrected" from the
+references. A pack trained on that sheet is scored on the other half, and thrown away. For
+comparison, so is a pack trained on as many posts drawn at random.
+"""
+
+import argparse
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pyarrow as pa
+
+from deroman.flows.publish.privacy.masking import mask
+from deroman.normalize.formats.posts import read_columns
+from deroman.normalize.formats.tables.cells import whole
+from deroman.normalize.formats.tables.writers import write_table
+from deroman.normalize.options import Options
+from deroman.normalize.references import evaluate_file
+
+
+def deroman(*arguments):
+    command = [sys.executable, "-m", "deroman", *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(result.stderr)
+    return result.stdout
+
+
+def error_rate(gold, lang):
+    return 100 * evaluate_file(gold, Options(str(lang)), None).cer
+
+
+def correct(sheet, gold):
+    """Do the reviewer's work, in place."""
+    texts, references = (mask(whole(gold[name])).to_pylist() for name in ("text", "reference"))
+    known = dict(zip(texts, references, strict=True))
+    rows = read_columns(sheet).to_pylist()
+    rows = [row | {"reference": known.get(row["text"], row["reference"])} for row in rows]
+    write_table(sheet, pa.Table.from_pylist(rows), force=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("gold", type=Path, help="a table with the columns text and reference")
+    parser.add_argument("--lang", default="aeb")
+    parser.add_argument("--posts", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=0, help="decides the halves")
+    given = parser.parse_args()
+    gold = read_columns(given.gold)
+    order = random.Random(given.seed).sample(range(len(gold)), len(gold))
+    seen, held_out = gold.take(order[::2]), gold.take(order[1::2])
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        posts, test, store = folder / "posts.jsonl", folder / "test.tsv", folder / "store"
+        sheets = {"review": folder / "review.csv", "random": folder / "random.csv"}
+        write_table(posts, seen.drop_columns("reference"))
+        write_table(test, held_out)
+        write_table(sheets["random"], seen[: given.posts])
+        deroman("run", posts, "--store", store, "--lang", given.lang)
+        deroman("export", "--store", store, "--review", given.posts, "-o", sheets["review"])
+        correct(sheets["review"], seen)
+
+        before = error_rate(test, given.lang)
+        print(f"{given.lang} on {len(held_out)} held-out posts: CER {before:.2f}%", flush=True)
+        for name, sheet in sheets.items():
+            deroman("train", "--extend", given.lang, "--pairs", sheet, "-o", folder / name)
+            after = error_rate(test, folder / name)
+            own = deroman("evaluate", sheet, "--lang", given.lang).split("  ")[0]
+            texts = read_columns(sheet)["text"].to_pylist()
+            words = len(" ".join(texts).split())
+            print(
+                f"{name} sheet, {len(texts)} posts, {words:,} words, {own}: "
+                f"held-out CER {after:.2f}%, {1 - after / before:.0%} lower",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
