@@ -6,7 +6,6 @@ from collections.abc import Callable
 from itertools import compress
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from deroman.crawler.checkpoints import Checkpoint
 from deroman.crawler.posts import Post, posts_table
@@ -21,20 +20,24 @@ Detector = Callable[[pa.Array, pa.Array], pa.Array]
 """From texts and authors to each post's language: null where it is not wanted."""
 
 
-def _without(query: str, texts: pa.Array) -> pa.Array:
+# On pages this small, Arrow spends longer compiling these than Python does applying them.
+_NOT_PROSE = re.compile(r"https?://\S+|[@#]\S+|\[\w+\|[^\]]{0,200}\]")
+_WORD = re.compile(r"[A-Za-z]\S*")
+_ENOUGH_WORDS = 4
+
+
+def _without(query: re.Pattern[str], text: str) -> str:
     """Every result holds the query, foreign ones too, so only a short post is judged by it."""
-    rest = pc.replace_substring_regex(texts, rf"(?i)\b{re.escape(query)}\b", "")
-    return pc.if_else(pc.match_substring_regex(rest, r"(?:\pL\S*\s\PL*){3}\pL"), rest, texts)
+    rest = query.sub("", text)
+    return rest if len(_WORD.findall(rest)) >= _ENOUGH_WORDS else text
 
 
-def _mostly_latin(texts: pa.Array) -> pa.Array:
+def _mostly_latin(text: str) -> bool:
     """The detector reads only Latin words, so it would pass a native post for one promo code."""
-    words = pc.replace_substring_regex(texts, r"\S*://\S+|[@#]\S+|\[\w+\|[^\]]*\]", "")
-    latin, other = (
-        pc.utf8_length(pc.replace_substring_regex(words, rest, ""))
-        for rest in (r"\P{Latin}+", r"[\PL\p{Latin}]+")
-    )
-    return pc.greater_equal(latin, other)
+    if text.isascii():
+        return True
+    letters = list(filter(str.isalpha, _NOT_PROSE.sub("", text)))
+    return 2 * sum(map(str.isascii, letters)) >= len(letters)
 
 
 class Harvest:
@@ -51,17 +54,16 @@ class Harvest:
     def choose(self, posts: list[Post], horizon: int, query: str) -> list[Post]:
         """Those that are new, recent enough and romanized."""
         self.found += len(posts)
-        new = {
-            post.id: post
-            for post in posts
-            if (post.time is None or post.time >= horizon) and post.id not in self.seen
-        }.values()
+        recent = {post.id: post for post in posts if post.time is None or post.time >= horizon}
+        new = [p for p in recent.values() if p.id not in self.seen and _mostly_latin(p.text)]
         if not new:
             return []
-        texts = pa.array([post.text for post in new], pa.string())
-        authors = pa.array([post.author for post in new], pa.string())
-        languages = self._detect(_without(query, texts), authors)
-        return list(compress(new, pc.and_(languages.is_valid(), _mostly_latin(texts)).to_pylist()))
+        word = re.compile(rf"\b{re.escape(query)}\b", re.IGNORECASE)
+        languages = self._detect(
+            pa.array([_without(word, post.text) for post in new], pa.string()),
+            pa.array([post.author for post in new], pa.string()),
+        )
+        return list(compress(new, languages.to_pylist()))
 
     def keep(self, posts: list[Post], found_by: dict[str, str]) -> None:
         if posts:

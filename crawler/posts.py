@@ -10,6 +10,8 @@ import pyarrow as pa
 from deroman.crawler.checkpoints import Window
 from deroman.normalize.formats.posts import POSTS
 
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
 
 @dataclass(slots=True)
 class Post:
@@ -45,6 +47,6 @@ def posts_table(posts: Sequence[Post], found_by: dict[str, str]) -> pa.Table:
         "author": [post.author for post in posts],
         "created_at": [None if post.time is None else post.time * 10**6 for post in posts],
         "text": [post.text for post in posts],
-        "extra": [json.dumps({"url": post.url} | found_by, ensure_ascii=False) for post in posts],
+        "extra": [_to_json({"url": post.url} | found_by) for post in posts],
     }
     return pa.table(columns, schema=POSTS)
