@@ -16,8 +16,9 @@ ARCHIVE = "zip"
 
 _AS_TEXT = "add --format text to convert all of it as plain text"
 _SAMPLE_LINES = 200
+_SAMPLE_WIDTH = 2000
 _JSON_START = (
-    r"\s*(?:(?://|```).*\s+)*"  # a comment or a code fence
+    r"\s*(?:(?://|```).*+\s++)*"  # a comment or a code fence
     r'(?:\{\s*(?:"|\}|$)|\[\s*(?:\{\s*["}]|"[^\n]*"\s*[,\]]|\[\s*["\d{\[]|\]\s*$))'
 )
 _JSON_CHATS = {
@@ -28,7 +29,7 @@ _JSON_CHATS = {
 }
 _DISCORD_COLUMNS = {"author", "date", "content", "attachments"}
 _TITLE_LINES = 5
-_MARKUP = r"(?i)\s*<(?:\?xml|!doctype|!--|html\b|smses\b|(\w+)[^<>]*>\s*<\w)"
+_MARKUP = r"(?i)\s*<(?:\?xml|!doctype|!--|html\b|smses\b|\w[^<>]*>\s*<\w)"
 _MONTH = rf"(?i:{'|'.join(MONTHS)})\w*\.?"
 _DATED = (
     r"\W{0,4}(?:\d{1,4}\W?[./-] ?\d\d?\W?[./-] ?\d{2,4}"
@@ -96,7 +97,7 @@ def detect(source: Source, options: ReadOptions) -> str:
         return named
     if named or format_suffix(source.name) == ".json" or re.match(_JSON_START, head):
         return _detect_json(source, lines, named)
-    return _detect_text(source, options, lines)
+    return _detect_text(source, options, [line[:_SAMPLE_WIDTH] for line in lines])
 
 
 def _is_discords_header(line: str) -> bool:

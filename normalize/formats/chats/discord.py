@@ -5,17 +5,24 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import CSV, json_escaping
 from deroman.normalize.formats.chats.json_index import JsonIndex
-from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Spans, only_sent
+from deroman.normalize.formats.chats.messages import (
+    Collector,
+    Details,
+    Kind,
+    Messages,
+    Spans,
+    only_sent,
+    writers_of,
+)
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import Source
 from deroman.normalize.formats.tables.columns import folded
 from deroman.normalize.formats.tables.dialects import find_layout
-from deroman.normalize.formats.tables.fields import Fields
+from deroman.normalize.formats.tables.fields import Fields, scan_blocks
 
 _DETAILS = {
     "id": "id",
@@ -68,12 +75,8 @@ def _read_json(source: Source, data: bytes) -> Messages:
     system = spans.as_mask(index.column("messages.*.type", entries).is_valid())
     system &= ~index.is_one_of("messages.*.type", entries, ["Default", "Reply"])
     return only_sent(
-        Messages(data, texts, _writers(details), lambda: details, index.escaping), ~system
+        Messages(data, texts, writers_of(details), lambda: details, index.escaping), ~system
     )
-
-
-def _writers(details: Details) -> pa.Array:
-    return pc.coalesce(details.get("author_id", details["author"]), details["author"])
 
 
 def _read_csv(source: Source, data: bytes) -> Messages:
@@ -82,21 +85,28 @@ def _read_csv(source: Source, data: bytes) -> Messages:
     header = [folded(name) for name in layout.header]
     if not {"author", "date", "content"} <= set(header):
         raise source.unknown("neither DiscordChatExporter's JSON nor its CSV")
-    fields = Fields.scan(data, layout.dialect)
-    rows = np.flatnonzero(fields.in_row(fields.filled()))
-    rows = rows[rows >= layout.first_row]
-    # The layout of 2018 ends each row with a delimiter.
-    if len(uneven := rows[~np.isin(fields.widths[rows] - len(header), (0, 1))]):
-        cause = f"{fields.widths[uneven[0]]} cells under a header of {len(header)}"
-        raise source.error_at(data, fields.row_starts[uneven[0]], cause)
-    firsts = fields.row_fields[rows]
+    collector, offset, to_skip = Collector(), 0, layout.first_row
+    for fields in scan_blocks(source.blocks(), layout.dialect):
+        rows = np.flatnonzero(fields.in_row(fields.filled()))
+        rows, to_skip = rows[rows >= to_skip], to_skip - len(fields.widths)
+        # The layout of 2018 ends each row with a delimiter.
+        if len(uneven := rows[~np.isin(fields.widths[rows] - len(header), (0, 1))]):
+            cause = f"{fields.widths[uneven[0]]} cells under a header of {len(header)}"
+            raise source.error_at(data, offset + fields.row_starts[uneven[0]], cause)
+        collector.extend(*_read_rows(fields, fields.row_fields[rows], header), offset)
+        offset += fields.row_starts[-1]
+    messages = collector.messages(data, CSV)
+    names = messages.details()["author"].cast(pa.binary()).unique().to_pylist()
+    messages.spans = _keep_mentions(messages.spans, data, names)
+    return messages
+
+
+def _read_rows(fields: Fields, firsts: spans.Offsets, header: list[str]) -> tuple[Spans, Details]:
+    firsts = firsts[~spans.matches(fields.values.take(firsts + header.index("content")), _NOTICE)]
+    content = firsts + header.index("content")
     details = {
         name: fields.values.take(firsts + header.index(column))
         for name, column in _CSV_DETAILS.items()
         if column in header
     }
-    content = firsts + header.index("content")
-    texts = Spans.of(np.arange(len(rows)), fields.starts[content], fields.ends[content])
-    texts = _keep_mentions(texts, data, details["author"].cast(pa.binary()).unique().to_pylist())
-    found = Messages(data, texts, _writers(details), lambda: details, CSV)
-    return only_sent(found, ~spans.matches(fields.values.take(content), _NOTICE))
+    return Spans.of(np.arange(len(firsts)), fields.starts[content], fields.ends[content]), details

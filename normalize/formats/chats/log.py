@@ -74,6 +74,7 @@ def _parse(source: Source, format: str) -> Messages:
         if max(content.tell(), source.size) > SIZE_LIMIT:
             raise source.error(f"is larger than the limit for a chat log, {SIZE_LIMIT // MB} MB")
     messages: Messages = import_module(f"{__package__}.{format}").read(source, content.getvalue())
+    pa.default_memory_pool().release_unused()
     return messages
 
 

@@ -16,6 +16,9 @@ from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import Escaping
 from deroman.normalize.formats.spans import Mask, Offsets
 
+_AT_ONCE = 50_000
+"""So many messages are held as Python objects at a time."""
+
 
 class Kind(IntEnum):
     TYPED = 0
@@ -56,8 +59,12 @@ class Spans(NamedTuple):
         return cls.of(message, start, end, kind.astype(np.int8))
 
     @classmethod
+    def chained(cls, parts: Iterable["Spans"]) -> "Spans":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @classmethod
     def merged(cls, parts: Iterable["Spans"]) -> "Spans":
-        joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        joined = cls.chained(parts)
         return joined.where(np.argsort(joined.start, kind="stable"))
 
     def where(self, chosen: Mask | Offsets | slice) -> "Spans":
@@ -71,14 +78,21 @@ class Spans(NamedTuple):
 
         Only spans with a match of `hint` are searched. Without one, RE2 must accept the pattern.
         """
+        compiled = re.compile(pattern)
+        firsts = range(0, len(self.start) + 1, _AT_ONCE)
+        parts = (self.where(slice(first, first + _AT_ONCE)) for first in firsts)
+        return Spans.chained(part._carved(data, compiled, hint or pattern) for part in parts)
+
+    def _carved(self, data: bytes, pattern: re.Pattern[str], hint: str) -> "Spans":
         texts = spans.as_text(self.raw(data))
-        hit = spans.matches(texts, hint or pattern)
-        compiled, chosen = re.compile(pattern), self.where(hit)
-        rows = zip(texts.filter(hit).to_pylist(), *(c.tolist() for c in chosen[:4]), strict=True)
+        hit = spans.matches(texts, hint)
+        columns = (column.tolist() for column in self.where(hit)[:4])
         carved = [
             (message, *piece)
-            for text, message, start, _, kind in rows
-            for piece in _carve(text, start, kind, compiled)
+            for text, message, start, _, kind in zip(
+                texts.filter(hit).to_pylist(), *columns, strict=True
+            )
+            for piece in _carve(text, start, kind, pattern)
         ]
         return Spans.merged([self.where(~hit), Spans.listed(carved)])
 
@@ -118,9 +132,12 @@ class Messages:
 
 
 class Collector:
-    """For formats that are read one message at a time."""
+    """Gathers a file's messages, one at a time or a stretch at a time."""
 
     def __init__(self) -> None:
+        self._count = 0
+        self._parts: list[Spans] = []
+        self._tables: list[pa.Table] = []
         self._spans: list[tuple[int, int, int, Kind]] = []
         self._details: list[tuple[str | None, ...]] = []
 
@@ -133,16 +150,44 @@ class Collector:
         author_id: str | None = None,
         id: str | None = None,
     ) -> None:
+        if len(self._details) == _AT_ONCE:
+            self._pack()
         self._spans += [(len(self._details), *span, Kind.LINE) for span in texts]
         self._details.append((author, time, author_id, id))
 
-    def messages(self, data: bytes, escaping: Escaping | None = None) -> Messages:
+    def _pack(self) -> None:
         details = {
             name: pa.array([row[index] for row in self._details], pa.string())
             for index, name in enumerate(("author", "created_at", "author_id", "id"))
         }
-        writers = pc.coalesce(details["author_id"], details["author"])
-        return Messages(data, Spans.listed(self._spans), writers, lambda: details, escaping)
+        self.extend(Spans.listed(self._spans), details)
+        self._spans, self._details = [], []
+
+    def extend(self, texts: Spans, details: Details, offset: int = 0) -> None:
+        """`texts` counts its messages from zero, and its bytes from `offset`."""
+        start, end = texts.start + offset, texts.end + offset
+        self._parts.append(Spans.of(texts.message + self._count, start, end, texts.kind))
+        self._tables.append(pa.table(details))
+        self._count += len(self._tables[-1])
+
+    def messages(self, data: bytes, escaping: Escaping | None = None) -> Messages:
+        if self._details or not self._tables:
+            self._pack()
+        table = pa.concat_tables(self._tables)
+        details = {
+            name: table[name].combine_chunks()
+            for name in table.column_names
+            if name in ("author", "created_at") or table[name].null_count < len(table)
+        }
+        return Messages(
+            data, Spans.chained(self._parts), writers_of(details), lambda: details, escaping
+        )
+
+
+def writers_of(details: Details) -> pa.Array:
+    """Two people may share a name, and one may change it, so an id is preferred."""
+    ids = details.get("author_id")
+    return details["author"] if ids is None else pc.coalesce(ids, details["author"])
 
 
 def only_sent(entries: Messages, sent: Mask) -> Messages:

@@ -1,5 +1,8 @@
 """WhatsApp's chat export, from Android or iOS, in any locale."""
 
+import re
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,11 +11,14 @@ from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats import line_patterns
 from deroman.normalize.formats.chats.escaping import LINES
 from deroman.normalize.formats.chats.line_patterns import MARKS, PASTED_HEADER, WHATSAPP_SENDER
-from deroman.normalize.formats.chats.messages import Details, Messages, Spans, only_sent
-from deroman.normalize.formats.source import Source
+from deroman.normalize.formats.chats.messages import Collector, Details, Messages, Spans
+from deroman.normalize.formats.source import BLOCK_BYTES, Source
 
+_HEADER_BYTES = 200
+_LONGEST_NAME = 100
+_NOTICE = r" (?:changed|created|pinned) (?:the|this|a|group) |end-to-end encrypted"
 _LRM = "\u200e"
-_M = f"[{MARKS}]*"
+_M = f"[{MARKS}]{{0,4}}"
 _FILE = (
     r"[^\r\n]+\.(?i:jpe?g|png|gif|webp|heic|mp[34]|m4a|mov|3gp|opus|ogg|aac|amr|wav|was|vcf|pdf"
     r"|docx?|xlsx?|pptx?|txt|csv|json|zip|rar|apk|epub)"
@@ -35,12 +41,15 @@ _STAND_INS = (
     "|Pesan ini (?:telah )?dihapus|Tämä viesti (?:poistettiin|on poistettu)|Poistit tämän viestin"
     r"|[^\s:]+ ?: https://maps\.google\.com/\S+"
 )
-_PLACEHOLDER = r"<[^<>\r\n0-9a-z ][^<>\r\n]* [^<>\r\n]+>|<[^<>:\r\n]+: [^<>\r\n]+\.\w+>"
+_PLACEHOLDER = r"<[^<>\r\n0-9a-z ][^<>\r\n ]* [^<>\r\n]+>|<[^<>:\r\n]+: [^<>\r\n]+\.\w+>"
 _WORDLESS = rf"^{_M}(?:(?:{_STAND_INS})\.?|{_PLACEHOLDER}){_M}\s*$"
 _POLL = "(?:POLL|SONDAGE|ENCUESTA|ENQUETE|UMFRAGE|SONDAGGIO|ОПРОС) ?:"
 _OPTION = "(?:OPTION|OPCIÓN|OPÇÃO|OPZIONE|ВАРИАНТ(?: ОТВЕТА)?) ?: "
 _VOTES = rf" \({_M}[0-9]+ (?:vot|Stimme|голос)[^\s)]*\)"
-_KEPT = rf"(?P<kept>@\u2068[^\u2069\n]*\u2069|^{PASTED_HEADER}|^{_M}(?:{_POLL}|{_OPTION})|{_VOTES})"
+_KEPT = (
+    rf"(?P<kept>@\u2068[^\u2068\u2069\n]*\u2069"
+    rf"|^{PASTED_HEADER}|^{_M}(?:{_POLL}|{_OPTION})|{_VOTES})"
+)
 _ATTACHED = (
     rf"\A(?:{_FILE} \([^()\r\n]+\)|[^\r\n]+ \((?:file attached|fichier joint|файл добавлен)\))"
     rf"{_M} *(?:\r?\n{_FILE})?(?:\r?\n|\r?$)"
@@ -54,9 +63,9 @@ _HINT = (
 
 
 def _is_a_name(sender: str) -> bool:
-    """A notice can have `: ` inside a quoted group title, which leaves a quote open before it."""
-    unpaired = sum(map(sender.count, '"“”„')) % 2 or sender.count("«") != sender.count("»")
-    return bool(sender) and not unpaired
+    """A notice can have `: ` too: after a sentence, or inside a group's quoted title."""
+    open_quote = sum(map(sender.count, '"“”„')) % 2 or sender.count("«") != sender.count("»")
+    return 0 < len(sender) <= _LONGEST_NAME and not open_quote and not re.search(_NOTICE, sender)
 
 
 def _prefix_lengths(lines: pa.Array, pattern: str) -> spans.Offsets:
@@ -70,7 +79,24 @@ def read(source: Source, data: bytes) -> Messages:
     if style is None:
         raise source.unknown("no line starts with a date and a time as WhatsApp writes them")
     _, family, header = style
+    collector = Collector()
+    for start, end in _stretches(data, re.compile(header)):
+        collector.extend(*_read_stretch(data[start:end], family, header), start)
+    return collector.messages(data, LINES)
 
+
+def _stretches(data: bytes, header: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    """Blocks of whole messages, which bound the memory that reading takes."""
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + BLOCK_BYTES) + 1
+        while end and not header.match(data[end : end + _HEADER_BYTES].decode(errors="ignore")):
+            end = data.find(b"\n", end) + 1
+        yield start, end or len(data)
+        start = end or len(data)
+
+
+def _read_stretch(data: bytes, family: str, header: str) -> tuple[Spans, Details]:
     def cut(starts: spans.Offsets, ends: spans.Offsets) -> pa.Array:
         return spans.cut(data, starts, ends).view(pa.string())
 
@@ -81,8 +107,7 @@ def read(source: Source, data: bytes) -> Messages:
     starts, named = line_starts[firsts], (line_starts + header_lengths)[firsts]
     text_ends = line_starts + spans.lengths(pc.ascii_rtrim_whitespace(lines))
     written = np.flatnonzero(text_ends > line_starts)
-    lasts = written[np.searchsorted(written, np.append(firsts[1:], len(line_starts))) - 1]
-    del lines
+    lasts = written[np.searchsorted(written, np.append(firsts, len(line_starts))[1:]) - 1]
     bodies = named + _prefix_lengths(cut(named, line_ends[firsts]), WHATSAPP_SENDER)
     texts = Spans.of(np.arange(len(firsts)), bodies, np.maximum(bodies, text_ends[lasts]))
 
@@ -101,9 +126,6 @@ def read(source: Source, data: bytes) -> Messages:
         sent &= ~marked | wordless | spans.matches(cut(starts, named), f"^{_LRM}")
         wordless |= marked & ~spans.matches(raw, "\n")
         app_text = f"{_APP_TEXT}|{_IOS_APP_TEXT}"
-    texts = texts.where(sent & ~wordless).carved(data, f"(?m){_KEPT}|{app_text}", _HINT)
-
-    def details() -> Details:
-        return {"author": senders, "created_at": cut(starts, named)}
-
-    return only_sent(Messages(data, texts, senders, details, LINES), sent)
+    texts = texts._replace(message=np.cumsum(sent) - 1).where(sent & ~wordless)
+    details = {"author": senders.filter(sent), "created_at": cut(starts[sent], named[sent])}
+    return texts.carved(data, f"(?m){_KEPT}|{app_text}", _HINT), details

@@ -13,7 +13,7 @@ from deroman.normalize.formats.spans import count_lines
 from deroman.normalize.formats.tables.cells import whole
 from deroman.normalize.formats.tables.columns import added_names, unique_names
 from deroman.normalize.formats.tables.dialects import find_layout
-from deroman.normalize.formats.tables.fields import Fields
+from deroman.normalize.formats.tables.fields import scan_blocks
 from deroman.normalize.formats.tables.formulas import guard, unguard
 from deroman.normalize.formats.tables.table import ArrowRows, Reject, Results, TableFile
 from deroman.normalize.formats.tables.writers import write_delimited
@@ -53,19 +53,10 @@ class Delimited(TableFile):
             quoting=dialect.quoting or self.format == "csv" or not dialect.delimiter,
         )
 
-    def _scanned(self) -> Iterator[Fields]:
-        rest = b""
-        for block in self.source.blocks():
-            fields = Fields.scan(rest + block, self._layout.dialect, final=False)
-            rest = fields.data[fields.row_starts[-1] :]
-            yield fields
-        if rest:
-            yield Fields.scan(rest, self._layout.dialect)
-
     def _as_written(self, names: list[str]) -> Iterator[ArrowRows]:
         """The rows below the header that are not blank, with any formula guard still on."""
         width, to_skip, line = len(self.columns), self._layout.first_row, 1
-        for fields in self._scanned():
+        for fields in scan_blocks(self.source.blocks(), self._layout.dialect):
             values, widths, firsts = fields.values, fields.widths, fields.row_fields[:-1]
             undecoded = spans.as_mask(values.is_null())
             filled = fields.filled()

@@ -4,6 +4,7 @@ Unlike the usual CSV parsers, this takes a quote that is never properly closed a
 character, so that it cannot swallow the rows after it.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -146,3 +147,14 @@ class Fields:
         bounds = self.row_fields[: count + 1]
         cells = self.values[: bounds[-1]].fill_null("\ufffd").to_pylist()
         return [cells[bounds[row] : bounds[row + 1]] for row in range(len(bounds) - 1)]
+
+
+def scan_blocks(blocks: Iterable[bytes], dialect: Dialect) -> Iterator[Fields]:
+    """A row that a block leaves unfinished starts the next."""
+    rest = b""
+    for block in blocks:
+        fields = Fields.scan(rest + block, dialect, final=False)
+        rest = fields.data[fields.row_starts[-1] :]
+        yield fields
+    if rest:
+        yield Fields.scan(rest, dialect)

@@ -14,6 +14,8 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 50)
     monkeypatch.setattr(source, "PIECE_BYTES", 200)
     monkeypatch.setattr("deroman.normalize.formats.chats.log.BLOCK_BYTES", 30)
+    monkeypatch.setattr("deroman.normalize.formats.chats.whatsapp.BLOCK_BYTES", 30)
+    monkeypatch.setattr("deroman.normalize.formats.chats.messages._AT_ONCE", 2)
     monkeypatch.setattr(results, "_SMALLEST_BATCH_BYTES", 300)
 
 

@@ -79,7 +79,9 @@ def test_a_table_has_a_row_for_each_message(sample):
             assert (row["native"], row["lang"]) == (row["text"], None)
 
 
-@pytest.mark.parametrize("name", ["wa-android-traps.txt", "telegram-chat.json", "sms.xml"])
+@pytest.mark.parametrize(
+    "name", ["wa-android-traps.txt", "telegram-chat.json", "sms.xml", "znc.log", "discord.csv"]
+)
 def test_batch_borders_change_nothing(name, request):
     expected = posts(SAMPLES / name), convert(SAMPLES / name, "whole").read_bytes()
     request.getfixturevalue("small_blocks")

@@ -86,6 +86,7 @@ def test_senders_and_notices():
         'Gleb changed the subject from "privet" to "privet: spasibo"',
         "\u202a+20 100 555 0143\u202c: ⟦privet⟧",
         'Ivan "Vanya" - rabota: ⟦spasibo⟧',
+        "Gleb changed the group description: privet",
         "Gleb:",
     ]
     path = assert_converts("chat.txt", "".join(f"14/03/2024, 10:00 - {line}\n" for line in lines))
