@@ -95,7 +95,8 @@ def _survey_input(store: Store, manifest: Manifest, given: Input, found: Survey)
     path = given.path.resolve()
     source = printable(given.source or given.path.absolute().name or path.name)
     earlier = found.places[source, printable(path)]
-    options, read_options = _portable(given.options), given.read_options
+    stated = _portable(given.options)
+    options, read_options = stated, given.read_options
     stamps: dict[str, str] = {}
     if earlier:
         latest = found.inputs[earlier[-1]]
@@ -107,11 +108,13 @@ def _survey_input(store: Store, manifest: Manifest, given: Input, found: Survey)
     # The reader tells formats by the name as given, which a link's target may not have.
     changed, unchanged = _changed_files(store, given.path.absolute(), read_options, stamps)
     found.unchanged += unchanged
-    if earlier and known.options != latest.options and (manifest.rebuilding or not changed):
-        for place in earlier if manifest.rebuilding else earlier[-1:]:
-            found.inputs[place].options = known.options
-        if not manifest.rebuilding:
-            found.notes.append(f"The options of {source} have changed; --rebuild applies them.")
+    if manifest.rebuilding:
+        for entry in (found.inputs[place] for place in earlier):
+            renewed = _recall(stated, manifest.options[entry.options], given.unstated)
+            entry.options = manifest.number_of(renewed)
+    elif earlier and not changed and known.options != latest.options:
+        latest.options = known.options
+        found.notes.append(f"The options of {source} have changed; --rebuild applies them.")
     if changed:
         known.stamps = dict(stamps)
         place = found.place_of(known)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -46,14 +45,17 @@ def take_in(stages: Stages, survey: Survey, keep_days: Mapping[str, float], remo
     jobs = [sharding.ShardJob(tuple(slices), *shared) for slices in sharding.plan_slices(spills)]
     rejects = [name for result in results for file, name in result.rejects if file not in failed]
     staged = stage_appended(store, SET_ASIDE, _new_rejects(store, manifest, rejects))
+    parts = []
+    next_number = Counter({part.shard: part.number + 1 for part in manifest.parts})
     for result in stages.run("shard", sharding.shard, jobs):
         tally.add(result.tally)
         for part, name in result.parts:
             if part.number == sharding.NEW:
-                last = max((known.number for known in manifest.shard(part.shard)), default=-1)
-                part = replace(part, number=last + 1)
-            manifest.put([part])
+                part.number = next_number[part.shard]
+                next_number[part.shard] += 1
+            parts.append(part)
             staged[f"{RAW}/{part.name}"] = name
+    manifest.put(parts)
 
     # Whichever run converts these posts reports them, so that its counts balance.
     (manifest.unreported if manifest.unconverted() else stages.summary).add(tally)

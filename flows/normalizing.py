@@ -15,8 +15,8 @@ from deroman.flows.store.layout import COUNTS, HABITS, MODELS
 from deroman.flows.store.manifest import Manifest, Part, Tally
 from deroman.flows.training import Training
 
-MOST_JOB_BYTES = 7_000_000
-"""About a million words, which the engine decodes well within a worker's memory."""
+MOST_JOB_BYTES = 4_000_000
+"""About half a million words, which the engine decodes well within a worker's memory."""
 LEAST_JOB_BYTES = 1_000_000
 WANTED_JOBS = 8
 

@@ -12,6 +12,7 @@ from distributed import Client
 from deroman.flows import packs
 from deroman.flows.inputs import stamp_of
 from deroman.flows.services import Services
+from deroman.flows.services.quiet import send_no_telemetry
 from deroman.flows.store import Store
 from deroman.flows.store.layout import MANIFEST
 from deroman.models.errors import DeromanError
@@ -43,6 +44,12 @@ def check_workers(client: Client, services: Services, store: Store) -> None:
             if theirs != ours
         }
     )
+    # Both are about to import Prefect, when they unpickle a task.
+    client.run(send_no_telemetry)
+    try:
+        client.run_on_scheduler(send_no_telemetry)
+    except ImportError:
+        raise DeromanError(f"the scheduler at {services.scheduler} lacks deroman") from None
     own_server = services.api_url if services.own_prefect else None
     _refuse(_ask(client, partial(_out_of_reach, store.url, own_server)))
 

@@ -9,9 +9,13 @@ NO_TELEMETRY = {
 }
 
 
+def send_no_telemetry() -> None:
+    os.environ.update(NO_TELEMETRY)
+
+
 def quieten_prefect() -> None:
     """Send no telemetry, keep logs off the terminal, and reach loopback without a proxy."""
-    os.environ.update(NO_TELEMETRY)
+    send_no_telemetry()
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
     if direct != "*" and "127.0.0.1" not in direct.split(","):

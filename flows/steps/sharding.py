@@ -20,7 +20,7 @@ SLICE_BYTES = 64_000_000
 """As much of a shard as a task holds in memory."""
 JOB_BYTES = 24_000_000
 """Smaller slices share a task up to this size."""
-PART_TEXT_BYTES = 5_000_000
+PART_TEXT_BYTES = 2_500_000
 PART_BYTES = 30_000_000
 OPEN_ROWS = 10_000
 OPEN_TEXT_BYTES = 1_000_000

@@ -51,13 +51,14 @@ class Store(Files):
         try:
             if self.exists(layout.MANIFEST):
                 self.manifest()
-            elif not self.exists(layout.LOCK):
-                for folder in layout.EMPTIED_FOLDERS:
-                    if self.sizes(folder):
-                        raise DeromanError(
-                            f"{self.url} is not a store, and has a folder {folder}/ that a store "
-                            "would overwrite; choose another place"
-                        )
+                return
+            taken = [folder for folder in layout.EMPTIED_FOLDERS if self.sizes(folder)]
+            # A run that was killed while it wrote the first manifest leaves just this.
+            if taken and not (taken == [layout.TEMPORARY] and self.exists(layout.LOCK)):
+                raise DeromanError(
+                    f"{self.url} is not a store: it has no {layout.MANIFEST}, and a new store "
+                    f"would overwrite its folder {taken[0]}/; choose another place"
+                )
         except DeromanError:
             raise
         except Exception as error:  # each file system has its own, as for missing credentials

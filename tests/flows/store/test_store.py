@@ -130,6 +130,15 @@ def test_a_users_folder_is_not_made_a_store(tmp_path, folder):
     assert [path.name for path in tmp_path.rglob("*")] == [folder, "mine.txt"]
 
 
+def test_a_store_that_lost_its_manifest_is_not_started_afresh(store):
+    opened = Store(store)
+    with opened.lock():
+        commit(opened, "posts")
+    opened.delete("store.json")
+    with pytest.raises(DeromanError, match="has no store"), opened.lock():
+        pass
+
+
 @pytest.mark.parametrize(
     ("content", "message"), [(json.dumps({"format": 99}), "format 99"), ("{", "is damaged")]
 )
