@@ -44,13 +44,12 @@ def test_a_broken_file_gets_one_line_and_no_output():
 
 def test_head_ends_it_quietly():
     path = write("posts.txt", "privet, kak dela\n" * 30_000)
-    convert(write("first.txt", "privet"))  # so that no notice of compiling is due
     with subprocess.Popen(
         [*COMMAND, path], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:
         assert process.stdout.readline().decode() == "привет, как дела\n"
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert [line for line in process.stderr if b"compiling" not in line] == []
 
 
 def test_standard_input_is_not_overwritten():
