@@ -78,10 +78,11 @@ def survey(
     """Find the new files, and note in the manifest any new options for inputs that it knows."""
     found = Survey(list(manifest.inputs))
     for given in dict.fromkeys(inputs):
+        path = _absolute(given.path)
         try:
-            _survey_input(store, manifest, given, found)
+            _survey_input(store, manifest, replace(given, path=path), found)
         except (DeromanError, OSError) as error:
-            found.failed[str(given.path)] = str(error)
+            found.failed[printable(path)] = without_name(str(error), str(path))
     for source, files in store.inbox().items():
         earlier = found.places[source, None]
         if inbox or not earlier:
@@ -92,8 +93,8 @@ def survey(
 
 
 def _survey_input(store: Store, manifest: Manifest, given: Input, found: Survey) -> None:
-    path = given.path.resolve()
-    source = printable(given.source or given.path.absolute().name or path.name)
+    path = given.path
+    source = printable(given.source or path.name or path)
     earlier = found.places[source, printable(path)]
     stated = _portable(given.options)
     options, read_options = stated, given.read_options
@@ -105,8 +106,7 @@ def _survey_input(store: Store, manifest: Manifest, given: Input, found: Survey)
         stamps = latest.stamps if read_options == latest.read_options else {}
     known = KnownInput(source, printable(path), manifest.number_of(options), read_options)
 
-    # The reader tells formats by the name as given, which a link's target may not have.
-    changed, unchanged = _changed_files(store, given.path.absolute(), read_options, stamps)
+    changed, unchanged = _changed_files(store, path, read_options, stamps)
     found.unchanged += unchanged
     if manifest.rebuilding:
         for entry in (found.inputs[place] for place in earlier):
@@ -138,9 +138,10 @@ def _changed_files(
         return {}, 1
     changed: dict[Path, tuple[str, list[Piece]]] = {}
     unchanged = set()
+    own = Path(store.root).resolve() if store.is_local else None  # it may lie in the folder
     for piece in pieces(path, options):
         stamp = now.get(piece.path, "")
-        if path.is_dir() and store.is_local and piece.path.is_relative_to(store.root):
+        if piece.path != path and own and piece.path.resolve().is_relative_to(own):
             continue
         if stamps.get(printable(piece.path)) == stamp:
             unchanged.add(piece.path)
@@ -149,6 +150,16 @@ def _changed_files(
     if not changed and not unchanged:
         raise DeromanError("it holds no posts")
     return changed, len(unchanged)
+
+
+def _absolute(path: Path) -> Path:
+    """A link keeps its own name, which gives the source and the format."""
+    return path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+
+
+def without_name(error: str, name: str) -> str:
+    """A failure is shown after its file's name, which a reader's message may start with too."""
+    return printable(error).removeprefix(f"{printable(name)}: ")
 
 
 def printable(name: str | Path) -> str:

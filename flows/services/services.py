@@ -1,23 +1,19 @@
 """Starting, reaching and stopping the two services."""
 
-import logging
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from deroman.flows.services.own_worker import warm_up
 from deroman.flows.services.quiet import NO_TELEMETRY, quieten_prefect
 from deroman.models.errors import DeromanError
 
 if TYPE_CHECKING:
     from distributed import Client
 
-WORKER_BYTES = 1_500_000_000
-INPUT_BYTES_PER_WORKER = 1_000_000
 PATIENCE_SECONDS = 60
 SERVER_START_SECONDS = 300
 
@@ -43,11 +39,11 @@ class Services:
             # The server is the slowest to start, so everything else happens meanwhile.
             if self.own_prefect:
                 self.api_url = self._stack.enter_context(_private_server())
-            client = self._connect() if self.scheduler else self._start_cluster(input_bytes)
-            own_workers = [] if self.scheduler else client.nthreads()
-            warming = [client.submit(warm_up, workers=[one], pure=False) for one in own_workers]
+            client, warming = (
+                (self._connect(), []) if self.scheduler else self._start_cluster(input_bytes)
+            )
             self._use_server()
-            client.gather(warming)
+            list(warming)
             self._client = client
         return self._client
 
@@ -56,38 +52,17 @@ class Services:
         """The Dask scheduler's."""
         scheduler = self.start().scheduler
         assert scheduler
-        return scheduler.address
+        return str(scheduler.address)
 
-    def _start_cluster(self, input_bytes: int | None) -> "Client":
-        import dask.config
-        from dask.system import CPU_COUNT
-        from distributed import Client, LocalCluster
-        from distributed.system import MEMORY_LIMIT
+    def _start_cluster(self, input_bytes: int | None) -> tuple["Client", Iterable[object]]:
+        """Also gives what to iterate over until the workers are warm."""
+        from distributed import as_completed
 
-        workers = max(1, min(CPU_COUNT, MEMORY_LIMIT // WORKER_BYTES))
-        if input_bytes is not None:
-            workers = min(workers, 1 + input_bytes // INPUT_BYTES_PER_WORKER)
-        settings = {
-            "distributed.worker.profile.enabled": False,
-            "distributed.admin.system-monitor.gil.enabled": False,
-            "distributed.scheduler.http.routes": [],
-            "distributed.worker.http.routes": [],
-        }
-        self._stack.enter_context(dask.config.set(settings))
-        cluster = LocalCluster(
-            n_workers=self._workers or workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            # Tasks bound their own memory. Dask could only pause a worker, for ever.
-            memory_limit=0,
-            silence_logs=logging.CRITICAL,
-            preload=["deroman.flows.services.own_worker"],
-        )
-        self._stack.enter_context(cluster)
-        client: Client = self._stack.enter_context(Client(cluster, set_as_default=False))
-        return client
+        from deroman.flows.services.own_cluster import own_cluster, warm_up, workers_for
+
+        client = self._stack.enter_context(own_cluster(self._workers or workers_for(input_bytes)))
+        warming = [client.submit(warm_up, workers=[one], pure=False) for one in client.nthreads()]
+        return client, as_completed(warming, loop=client.loop)
 
     def _connect(self) -> "Client":
         from distributed import Client

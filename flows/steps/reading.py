@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pyarrow as pa
 
+from deroman.flows.inputs import without_name
 from deroman.flows.steps.cutting import weights
 from deroman.flows.store import Store, identity
 from deroman.flows.store.layout import RAW_SCHEMA, SET_ASIDE_SCHEMA, SHARDS
@@ -132,7 +133,7 @@ def _batches(store: Store, portion: Portion, count: FileCount) -> Iterator[PostB
             for batch in file.iter_batches(columns=POSTS.names, use_threads=False):
                 yield PostBatch(pa.table(batch).cast(POSTS), REJECTS.empty_table())
     except (DeromanError, OSError) as error:
-        count.error = str(error)
+        count.error = without_name(str(error), portion.name)
 
 
 def _write_spill(store: Store, name: str, posts: pa.Table) -> Spill:

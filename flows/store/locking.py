@@ -77,7 +77,7 @@ class Lease:
             if not holder:
                 return False
             if holder["machine"] == _machine():
-                return _started(holder["pid"]) == holder["started"]
+                return bool(_started(holder["pid"]) == holder["started"])
             # Clocks differ between machines, so watch for a beat rather than read its time.
             deadline = time.monotonic() + SILENCE_SECONDS
             while time.monotonic() < deadline:
