@@ -138,7 +138,7 @@ def make_store(folder, posts, langs, posts_an_author):
 def measure(name, output, *arguments):
     command = [sys.executable, "-m", "deroman", *arguments, "-o", output, "--force"]
     started, peak, cpu = time.monotonic(), 0, {}
-    with psutil.Popen(command, stderr=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+    with psutil.Popen(command, stdout=subprocess.PIPE) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 for member in [process, *process.children(recursive=True)]:

@@ -20,6 +20,7 @@ from deroman.flows.publish.report.census import CHATS, CONFIDENCE_BINS, Census, 
 from deroman.flows.publish.report.timeline import timeline
 from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS, NORMALIZED
+from deroman.models.manifest import BUNDLED
 from deroman.models.pack import Pack
 from deroman.normalize import counts
 from deroman.normalize.formats.output import check_output, new_file
@@ -89,7 +90,8 @@ def _languages(
         languages.append(
             Language(
                 code,
-                pack.name if pack else code,
+                # A pack that extends another keeps its name, so only its code tells it apart.
+                pack.name if pack and code in BUNDLED else code,
                 posts,
                 spelling.letters(learned, code, pack),
                 spelling.differences(spelling.read_habits(store, with_habits, code, pseudonyms)),

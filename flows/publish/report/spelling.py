@@ -20,8 +20,8 @@ MOST_AUTHORS = 24
 
 _LEAST_STYLE_SHARE = 0.1
 _LEAST_SPELLING_SHARE = 0.005
-_LEAST_USES = 1.9
-"""Counts are expected values, so two uses add up to a little less than two."""
+_LEAST_USES = 0.5
+"""Counts are expected values, so a letter that was never written may have a small one."""
 _LEAST_HABIT_SHARE = 0.01
 _MOST_COMPARED = 4000
 
@@ -74,7 +74,7 @@ def letters(counts: pa.Table, lang: str, pack: Pack | None) -> dict[str, list[Le
             found[style] = [
                 _letter(native, typings, priors.get(native))
                 for native, typings in sorted(seen[style].items())
-                if typings.total() >= 0.5
+                if typings.total() >= _LEAST_USES
             ]
     return {style: rows for style, rows in found.items() if rows}
 
@@ -106,7 +106,12 @@ def read_habits(store: Store, parts: Sequence[str], lang: str, pseudonyms: Pseud
 
 
 def differences(habits: pa.Table) -> Differences | None:
-    """The letters on which authors agree least, and what the most active authors do there."""
+    """The letters on which authors agree least, and what the most active authors do there.
+
+    Only the commonest style counts: a writer in another differs on every letter.
+    """
+    styles = habits.group_by("style").aggregate([("count", "sum")]).sort_by("count_sum")
+    habits = habits.filter(pc.is_in(habits["style"], styles["style"][-1:]))
     names = habits["author"].unique().sort()
     uses = np.zeros(len(names))
     found = []
@@ -124,8 +129,8 @@ def differences(habits: pa.Table) -> Differences | None:
         # Leaving a letter out depends more on the word than on its writer.
         if len(typed := [t for t in top if spellings[t].as_py()]) > 1:
             habit = Habit(native, {spellings[t].as_py(): int(fans[t]) for t in top})
-            shares = counts[:, top] / np.where(totals >= 0.5, totals, np.nan)[:, None]
-            found.append((_disagreement(counts[totals >= _LEAST_USES][:, typed]), habit, shares))
+            shares = counts[:, top] / np.where(totals >= _LEAST_USES, totals, np.nan)[:, None]
+            found.append((_disagreement(counts[:, typed]), habit, shares))
             uses += totals
     if not found:
         return None
@@ -140,7 +145,7 @@ def differences(habits: pa.Table) -> Differences | None:
 
 def _disagreement(counts: Array) -> float:
     """How far authors' spellings are from everyone's, beyond what chance would give."""
-    counts = counts[counts.sum(axis=1) > 0.5]
+    counts = counts[counts.sum(axis=1) >= _LEAST_USES / 2]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     chance = (len(counts) - 1) * (counts.shape[1] - 1)
     chi_squared = np.sum((counts - expected) ** 2 / np.maximum(expected, 1e-9))

@@ -1,12 +1,14 @@
 import json
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
 from deroman.cli import main
 from deroman.flows.store import Store
+from tests.flows.posts import write_posts
 from tests.flows.processes import deroman, environment, s3_settings
-from tests.flows.publish.stores import add_posts, many, published
+from tests.flows.publish.stores import add_posts, many, post, published
 
 
 @pytest.mark.parametrize("command", ["export", "report"])
@@ -34,6 +36,36 @@ def test_the_options_reach_the_export(store, out):
     lines = (out / "data/test-00000.jsonl").read_text("utf-8").splitlines()
     assert [json.loads(line)["date"] for line in lines] == ["2024-03-14"] * 20
     assert (out / "review.csv").exists()
+
+
+@pytest.mark.slow
+def test_a_corrected_sheet_trains_a_pack_whose_posts_are_published(store, out, tmp_path):
+    sheet, pack, page = tmp_path / "sheet.xlsx", tmp_path / "mine", tmp_path / "page.html"
+    add_posts(store, [post("shokran gedan", " @gleb", native="شكرا جدن @gleb", lang="arz")])
+    deroman("export", "--store", store, "-o", sheet, "--review", 1)
+    book = openpyxl.load_workbook(sheet)
+    book.active["C2"] = "شكرا جدا <user>"
+    book.save(sheet)
+    assert "CER 0.0%" in deroman("evaluate", sheet, "--lang", "arz").stdout
+    trained = deroman("train", "--extend", "arz", "--pairs", sheet, "-o", pack, "--name", "cairo")
+    assert trained.returncode == 0, trained.stderr
+
+    posts = write_posts(tmp_path / "new.jsonl", [{"text": "shokran"}])
+    ran = deroman("run", posts, "--store", store, "--lang", pack)
+    assert ran.returncode == 0, ran.stderr
+    exported = deroman("export", "--store", store, "-o", out, "--lang", "cairo")
+    assert [row["native"] for row in published(out)] == ["شكرا"], exported.stderr
+    deroman("report", "--store", store, "-o", page)
+    assert 'id="lang-cairo"' in page.read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_an_existing_cluster_does_the_work(store, out, running):
+    add_posts(store, many(20) * 2, parts=2)
+    result = deroman(
+        "export", "--store", store, "-o", out, "--scheduler", running.start().scheduler.address
+    )
+    assert len(published(out)) == 20, result.stderr
 
 
 @pytest.mark.slow

@@ -121,6 +121,7 @@ def test_splits_share_nothing_and_posts_stay_put(store, tmp_path, export_to):
     assert 0.65 < Counter(row["split"] for row in after)["train"] / len(after) < 0.95
 
 
+@pytest.mark.slow
 def test_the_result_does_not_depend_on_how_the_work_is_cut(store, tmp_path, export_to, request):
     add_posts(store, [*many(400), *many(50, authors=3), *spam(50)], parts=6)
     whole = export_to(tmp_path / "whole")

@@ -34,6 +34,7 @@ def test_the_letter_that_divides_authors_comes_first():
             ("و", "u", 10.5),
         ]
     ]
+    rows.append(("author6", "arz", "visual", "ب", "-:", 50.0))
     found = differences(table(HABITS, rows))
     assert [habit.native for habit in found.habits] == ["ش", "و"]
     assert found.habits[0].authors == {"sh": 4, "ch": 2}
