@@ -152,7 +152,7 @@ class Automaton:
 
 
 @intrinsic
-def _count_bits(context, value):  # type: ignore[no-untyped-def]
+def count_bits(context, value):  # type: ignore[no-untyped-def]
     return value(value), lambda _context, builder, _signature, values: builder.ctpop(values[0])
 
 
@@ -165,7 +165,7 @@ def step(nodes: Array, links: Array, node: int, letter: int) -> tuple[int, int]:
             return -1, 0
         cost += nodes[node].backoff
         node = links[node]
-    child = nodes[node].first_child + _count_bits(nodes[node].letters & ((1 << letter) - 1))
+    child = nodes[node].first_child + count_bits(nodes[node].letters & ((1 << letter) - 1))
     return child, cost + nodes[child].cost
 
 

@@ -13,12 +13,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a loop that Python calls, keeping the machine code for later processes."""
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
     except RuntimeError:  # no folder to keep it in is writable
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel that may add numbers in another order, which lets it add several at once."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def subkernel(function: Function) -> Function:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from deroman.models.alphabet import Alphabet
 from deroman.models.ragged import Array, Ragged
 from deroman.models.storage import load_arrays, save_arrays
 
@@ -56,6 +57,11 @@ class Emission:
     @property
     def has_gaps(self) -> bool:
         return len(self.filler) > 1
+
+    def names(self, alphabet: Alphabet) -> list[str]:
+        """Each event as its letter, a space and its spelling."""
+        letters = ["", *alphabet.letters]
+        return [f"{letters[n]} {t}" for n, t in zip(self.letter.tolist(), self.typed, strict=True)]
 
     @cached_property
     def log_tables(self) -> tuple[Array, Array]:

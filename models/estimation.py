@@ -10,6 +10,7 @@ from deroman.models import ngram
 from deroman.models.alphabet import Alphabet
 from deroman.models.automaton import Automaton
 from deroman.models.corpus import Vocabulary
+from deroman.models.endings import NO_ENDINGS, Endings
 from deroman.models.ragged import Array, Index, Ragged
 from deroman.models.word_model import BOUNDARY, SPECIAL_WORDS, UNKNOWN, save_word_model
 
@@ -48,16 +49,23 @@ class Spelling:
     """Groups words that differ only in variant letters, and knows the careful spellings of each.
 
     People drop marks more often than they add them, so `trust` multiplies the evidence for each
-    spelling that has a given letter. With no `trust`, marks are optional and all spellings stay.
+    spelling that has a given letter. With an empty `trust`, marks are optional and all spellings
+    stay; with None, the text is taken as careful.
     """
 
-    def __init__(self, vocabulary: Vocabulary, evidence: Array, trust: Mapping[str, float]) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, evidence: Array, trust: Mapping[str, float] | None
+    ) -> None:
         self.alphabet = vocabulary.alphabet
         self.words = Ragged.of(vocabulary.words())
         folded = self.alphabet.fold(self.words)
         self.group, firsts = Index().add(folded.hashes())
         self.folded = folded.take(firsts)
         self.letters = self.alphabet.encode(self.words)
+        if trust is None:
+            total = np.bincount(self.group, evidence)[self.group]
+            self.share = evidence / np.maximum(total, 1e-300)
+            return
         if not trust:
             is_plain = self.words.hashes() == folded.hashes()
             self.share = np.where(is_plain, 1.0, _OPTIONAL_MARK_SHARE)
@@ -98,7 +106,11 @@ def letter_usage(words: Ragged, probabilities: Array, alphabet: Alphabet) -> Arr
 
 
 def write_word_model(
-    folder: Path, texts: Sequence[Text], spelling: Spelling, least_mass: float
+    folder: Path,
+    texts: Sequence[Text],
+    spelling: Spelling,
+    least_mass: float,
+    with_endings: bool = True,
 ) -> None:
     """A bigram model over folded words. Rare words become `<unk>`, which so gets contexts too."""
     tokens = spelling.group[np.concatenate([[BOUNDARY], *(text.tokens for text in texts)])]
@@ -110,5 +122,8 @@ def write_word_model(
     words = spelling.folded.take(np.flatnonzero(kept))
     levels = ngram.estimate(numbers[tokens], weights, words.size, 2, least_mass)
     shares = np.bincount(numbers, mass) / mass.sum()
-    shares[UNKNOWN] = max(shares[UNKNOWN], levels[0].probability[UNKNOWN] * (shares[UNKNOWN] == 0))
-    save_word_model(folder, ngram.arpa(levels, words.to_list()).encode(), words, shares)
+    shares[UNKNOWN] = shares[UNKNOWN] or levels[0].probability[UNKNOWN]
+    endings = Endings.estimated(spelling.folded, tokens, weights) if with_endings else NO_ENDINGS
+    save_word_model(
+        folder, ngram.arpa(levels, words.to_list()).encode(), words, np.log(shares), endings
+    )

@@ -1,5 +1,6 @@
 """How likely a typed word is as English or French, which stay in Latin letters."""
 
+import math
 import string
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -29,7 +30,7 @@ def latin_scores(words: Ragged, mixture: Mapping[str, float]) -> Array:
     letters = LATIN_ALPHABET.encode(words)
     scores: Array = np.float32(-8) * (letters.lengths + 1).astype(np.float32)  # any characters
     for name, weight in mixture.items():
-        part = latin_automaton(name).log_probabilities(letters) + np.float32(np.log(weight))
+        part = latin_automaton(name).log_probabilities(letters) + math.log(weight)
         scores = np.logaddexp(scores, part)
     return scores
 

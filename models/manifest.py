@@ -30,8 +30,16 @@ class Weights:
 
     beam: int = 10  # hypotheses kept at each typed position
     margin: float = 9.0  # how far below a word's best reading another may be and still count
+    beam_margin: float = 8.0  # how far below the best at its position a hypothesis may be
+    later_margin: float = 9.0  # how far below an earlier lexicon's best a later one is searched
+    byte_cost: float = 0.5  # the least that each typed byte still to be read is assumed to cost
+    letters_beam: int = 5  # these four are the same for a letter model
+    letters_margin: float = 3.0
+    letters_beam_margin: float = 5.0
+    letters_byte_cost: float = 1.2
     readings: int = 6  # most native readings kept for a word
     context: float = 0.8  # trust in the word model
+    endings: float = 0.4  # and in the model of word endings
     table: float = 3.0  # how far a table's reading stands above the best found by search
     table_floor: float = -1.0  # or at least this far from its frequency by rank
     stem: float = 3.0  # for a reading that the table gives for the word after a proclitic
@@ -42,12 +50,15 @@ class Weights:
     loose_article: float = -3.0  # for an article before a word not known to take one
     unknown: float = 0.0  # added to readings that only the letter model knows
     latin: float = 0.0  # added to the score of staying Latin
+    latin_rival: float = -2.0  # for a table's Latin reading that is not its first
     latin_cap: float = -9.0  # words more frequent than this are seldom borrowed on their own
     latin_damping: float = 0.7
     into_latin: float = -3.5
     out_of_latin: float = -1.0
     within_latin: float = 0.5
     corpus_strength: float = 300.0  # the pack as Dirichlet counts for each letter
+    corpus_floor: float = 0.1  # the least share of the pack's probability that a fit leaves
+    author_latin_strength: float = 50.0
     author_strength: float = 4.0  # the corpus likewise
 
 
@@ -57,6 +68,10 @@ class Style:
 
     cased: bool = False  # capitals are other letters, not emphasis
     glyphs: list[str] = field(default_factory=list)  # spellings that hold punctuation
+    detected_as: str = ""  # the language detector's class for it, if it has one
+    # Keys name events as "letter spelling".
+    slips: dict[str, str] = field(default_factory=dict)  # a misspelling, and what to write for it
+    implies: dict[str, str] = field(default_factory=dict)  # a habit that goes with another
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ described in docs/training.md.
 import math
 import re
 import string
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ from deroman.models.ragged import Array
 from deroman.models.storage import read_lines
 
 PRIORS = Path(__file__).parent / "data" / "priors"
+PRIOR_KINDS = ("phonetic", "visual", "combined", "uniform")
 NOTHING = "∅"
 GAP = "+"
 DOUBLED = "doubled"
@@ -80,8 +82,15 @@ def _doubled(rules: Sequence[Rule], share: float) -> Iterator[Rule]:
                     yield rule._replace(typed=typed, weight=rule.weight * share / len(rule.typed))
 
 
-def uniform_prior(alphabet: Alphabet, symbols: Iterable[str]) -> list[Rule]:
-    return [Rule(letter, symbol, 1.0) for symbol in symbols for letter in alphabet.letters]
+def bundled_priors(kind: str, alphabet: Alphabet) -> list[tuple[list[Rule], float]]:
+    """Our priors of a kind, with their shares, if we have any for most of the alphabet."""
+    shares = {"phonetic": 1.0, "visual": 0.1} if kind == "combined" else {kind: 1.0}
+    for path in sorted(PRIORS.glob("*-phonetic.tsv")):
+        named = {rule.native for rule in read_prior(path)}
+        if kind != "uniform" and len(named & set(alphabet.letters)) > 0.7 * len(alphabet):
+            files = (PRIORS / path.name.replace("phonetic", part) for part in shares)
+            return list(zip(map(read_prior, files), shares.values(), strict=True))
+    return []
 
 
 def styled(rules: Iterable[Rule], cased: bool, visual: bool) -> list[Rule]:
@@ -127,7 +136,7 @@ def _probabilities(rules: Sequence[Rule], alphabet: Alphabet) -> dict[tuple[int,
     """Each event's probability by previous letter and by whether the letter is last."""
     places = "^" + alphabet.letters
     summed: dict[tuple[str, str, str, bool], float] = defaultdict(float)
-    for rule in _letter_by_letter(rules, alphabet):
+    for rule in _letter_by_letter([*rules, *_accented(rules, alphabet)], alphabet):
         summed[rule.native, rule.typed, rule.after, rule.last] += rule.weight
     weights: dict[tuple[int, str], Array] = defaultdict(lambda: np.zeros((len(places), 2)))
     for key in sorted(summed, key=lambda key: bool(key[2]) + key[3]):
@@ -139,6 +148,15 @@ def _probabilities(rules: Sequence[Rule], alphabet: Alphabet) -> dict[tuple[int,
         return {}
     letter = np.array([number for number, _ in weights])
     return dict(zip(weights, normalized(np.stack(list(weights.values())), letter), strict=True))
+
+
+def _accented(rules: Sequence[Rule], alphabet: Alphabet) -> Iterator[Rule]:
+    """An accented letter that has no row is typed like its plain letter, also last in a group."""
+    for letter in sorted(set(alphabet.letters) - {rule.native for rule in rules}):
+        plain = unicodedata.normalize("NFD", letter)[0]
+        for rule in rules:
+            if letter != plain and rule.native[-1] == plain:
+                yield rule._replace(native=rule.native[:-1] + letter)
 
 
 def _letter_by_letter(rules: Sequence[Rule], alphabet: Alphabet) -> Iterator[Rule]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deroman.models.compiling import kernel
+from deroman.models.compiling import kernel, subkernel
 
 Array = NDArray[Any]
 _LARGE = pa.large_string()
@@ -35,7 +35,7 @@ def _validity(present: Array | None) -> pa.Buffer | None:
 
 def offsets_of(lengths: Array) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
+    np.add.accumulate(lengths, 0, np.int64, offsets[1:])
     return offsets
 
 
@@ -111,9 +111,19 @@ class Ragged(NamedTuple):
         _copy(self.data.view(np.uint8), starts, offsets, width, data.view(np.uint8))
         return Ragged(data, offsets)
 
+    def each_followed_by(self, last: Array | int) -> "Ragged":
+        """The rows with one more element each."""
+        offsets = self.offsets + np.arange(len(self.offsets))
+        data, is_old = np.empty(offsets[-1], self.data.dtype), np.ones(offsets[-1], bool)
+        data[offsets[1:] - 1], is_old[offsets[1:] - 1] = last, False
+        data[is_old] = self.data
+        return Ragged(data, offsets)
+
     def slice(self, start: int, stop: int) -> "Ragged":
         offsets = self.offsets[start : stop + 1]
-        return Ragged(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+        return Ragged(
+            self.data[offsets[0] : offsets[-1]], offsets - offsets[0] if start else offsets
+        )
 
     def to_arrow(self, kind: pa.DataType = _LARGE, present: Array | None = None) -> pa.Array:
         """As `large_string`, or as `string` if that is asked for and they fit."""
@@ -131,9 +141,32 @@ class Ragged(NamedTuple):
 
     def hashes(self) -> Array:
         """64 bits for each string: enough to stand for it among billions."""
-        hashes = np.empty(self.size, np.int64)
-        _hash(self.data, self.offsets, hashes)
-        return hashes
+        return hash_spans(self.data, self.offsets[:-1], self.offsets[1:])
+
+
+def hash_spans(data: Array, starts: Array, ends: Array) -> Array:
+    hashes = np.empty(len(starts), np.int64)
+    _hash(data, starts, ends, hashes)
+    return hashes
+
+
+class Column:
+    """An array that grows at its end. Views of it stay valid."""
+
+    def __init__(self, dtype: type, *initial: int) -> None:
+        self._room: Array = np.array(initial, dtype)
+        self.values = self._room
+
+    def extend(self, values: Array) -> None:
+        size = len(self.values)
+        if size + len(values) > len(self._room):
+            self._room = np.empty(2 * (size + len(values)), self._room.dtype)
+            self._room[:size] = self.values
+        self._room[size : size + len(values)] = values
+        self.values = self._room[: size + len(values)]
+
+    def extend_offsets(self, lengths: Array) -> None:
+        self.extend(self.values[-1] + lengths.cumsum())
 
 
 class Index:
@@ -179,6 +212,15 @@ class Index:
         self.add(keys)
 
 
+@subkernel
+def copy_row(source: Ragged, row: int, target: Array, size: int) -> int:
+    """Append a row to the `size` elements of `target`, and return the new size."""
+    for at in range(source.offsets[row], source.offsets[row + 1]):
+        target[size] = source.data[at]
+        size += 1
+    return size
+
+
 @kernel
 def _copy(source: Array, starts: Array, offsets: Array, width: int, target: Array) -> None:
     for row in range(len(starts)):
@@ -188,10 +230,10 @@ def _copy(source: Array, starts: Array, offsets: Array, width: int, target: Arra
 
 
 @kernel
-def _hash(data: Array, offsets: Array, hashes: Array) -> None:
+def _hash(data: Array, starts: Array, ends: Array, hashes: Array) -> None:
     for row in range(len(hashes)):
         value = 0x243F6A8885A308D3
-        for at in range(offsets[row], offsets[row + 1]):
+        for at in range(starts[row], ends[row]):
             value = (value ^ data[at]) * 0x2545F4914F6CDD1D
             value ^= (value >> 29) & 0x7FFFFFFFF
         hashes[row] = value

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deroman.models.compiling import kernel
+from deroman.models.compiling import vector_kernel
 from deroman.models.emission import Emission
 from deroman.models.ragged import Array, Ragged, offsets_of
 from deroman.models.storage import load_arrays, save_arrays
@@ -68,7 +68,7 @@ class Tagger:
             for layer in (
                 embedding.reshape(-1, len(bias)),
                 bias,
-                output.reshape(len(bias), -1),
+                output.reshape(len(bias), -1).T,
                 output_bias,
             )
         ]
@@ -90,7 +90,7 @@ class Tagger:
         return heads
 
 
-@kernel
+@vector_kernel
 def _forward(
     inputs: Array,
     embedding: Array,
@@ -107,11 +107,11 @@ def _forward(
             weights = embedding[inputs[row, slot]]
             for unit in range(len(hidden)):
                 hidden[unit] += weights[unit]
-        out = logits[row]
-        for label in range(len(out)):
-            out[label] = output_bias[label]
         for unit in range(len(hidden)):
-            active, weights = hidden[unit], output[unit]
-            if active > 0:
-                for label in range(len(out)):
-                    out[label] += active * weights[label]
+            hidden[unit] = max(hidden[unit], np.float32(0))
+        for label in range(0, len(output), 2):  # two at a time keeps the multipliers busy
+            first, second = output_bias[label], output_bias[label + 1]
+            for unit in range(len(hidden)):
+                first += hidden[unit] * output[label, unit]
+                second += hidden[unit] * output[label + 1, unit]
+            logits[row, label], logits[row, label + 1] = first, second

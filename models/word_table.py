@@ -102,9 +102,11 @@ class WordTable:
             for typed, (start, end) in zip(self.typed.to_list(), spans, strict=True)
         }
 
-    def find(self, hashes: Array) -> Found:
+    def find(self, hashes: Array) -> Found | None:
         entry = self.index.find(hashes)
         word = (entry >= 0).nonzero()[0]
+        if not len(word):
+            return None
         starts = self.offsets[entry[word]]
         counts = self.offsets[entry[word] + 1] - starts
         rows = ranges(starts, counts)
@@ -123,6 +125,6 @@ class WordTable:
         index = Index(typed + 31 * self.readings.hashes())
         return index, np.append(self.log_share, np.float32(-np.inf))
 
-    def phrase_openers(self) -> list[str]:
-        spaced = self.typed.row_of_each()[self.typed.data == ord(" ")]
-        return sorted({phrase.split()[0] for phrase in self.typed.take(spaced).to_list()})
+    def phrases(self) -> list[str]:
+        spaced = np.flatnonzero(self.typed.data == ord(" "))
+        return self.typed.take(self.typed.offsets.searchsorted(spaced, "right") - 1).to_list()

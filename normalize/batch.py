@@ -17,11 +17,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, texts: Ragged, author: Array | None = None) -> "Batch":
-        offsets = texts.offsets + np.arange(texts.size + 1)
-        is_text = np.ones(offsets[-1], bool)
-        is_text[offsets[1:] - 1] = False
-        data = np.full(offsets[-1], POST_END, np.uint8)
-        data[is_text] = texts.data
+        text = texts.each_followed_by(POST_END)
         if author is None:
             author = np.full(texts.size, NO_AUTHOR, np.int32)
-        return cls(Ragged(data, offsets), hide_protected(data), author)
+        return cls(text, hide_protected(text.data), author)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.ragged import Array, Index, Ragged
+from deroman.models.ragged import Array, Column, Index, Ragged
 from deroman.normalize.proposals import Proposals, Proposer
 
 _CHUNK = 4096
@@ -25,23 +25,10 @@ class Candidates(NamedTuple):
     events: Ragged
 
 
-class _Column:
-    """An array that grows at its end. Views of it stay valid."""
-
-    def __init__(self, dtype: type, *initial: int) -> None:
-        self._room: Array = np.array(initial, dtype)
-        self.values = self._room
-
-    def extend(self, values: Array) -> None:
-        size = len(self.values)
-        if size + len(values) > len(self._room):
-            self._room = np.empty(2 * (size + len(values)), self._room.dtype)
-            self._room[:size] = self.values
-        self._room[size : size + len(values)] = values
-        self.values = self._room[: size + len(values)]
-
-    def extend_offsets(self, lengths: Array) -> None:
-        self.extend(self.values[-1] + lengths.cumsum())
+def _beginnings(keys: Ragged, rows: Array) -> Array:
+    """Some keys' first eight bytes, as numbers that sort as they do."""
+    at = np.minimum(keys.offsets[rows, None] + np.arange(8), keys.offsets[rows + 1, None] - 1)
+    return keys.data[at].view(">u8").ravel().astype(np.uint64)
 
 
 class CandidateCache:
@@ -49,9 +36,9 @@ class CandidateCache:
         self._proposer, self._threads = proposer, threads
         self._index = Index()
         self._lock = threading.Lock()
-        self._first = _Column(np.int64, 0)
-        self._flat = [_Column(t) for t in (np.float32, np.uint8, np.int32, np.int32, np.float32)]
-        self._ragged = [(_Column(t), _Column(np.int64, 0)) for t in (np.uint8, np.int16)]
+        self._first = Column(np.int64, 0)
+        self._flat = [Column(t) for t in (np.float32, np.uint8, np.int32, np.int32, np.float32)]
+        self._ragged = [(Column(t), Column(np.int64, 0)) for t in (np.uint8, np.int16)]
 
     @property
     def size(self) -> int:
@@ -64,8 +51,11 @@ class CandidateCache:
             missing = (numbers < 0).nonzero()[0]
             if len(missing):
                 fresh, firsts = Index().add(hashes[missing])
-                numbers[missing] = self._index.size + fresh
-                self._learn(keys.take(missing[firsts]), hashes[missing[firsts]])
+                # Words that begin alike walk the same parts of the lexicons, still in the cache.
+                order = _beginnings(keys, missing[firsts]).argsort()
+                numbers[missing] = self._index.size + order.argsort()[fresh]
+                new = missing[firsts[order]]
+                self._learn(keys.take(new), hashes[new])
             return numbers
 
     def snapshot(self) -> Candidates:

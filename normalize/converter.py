@@ -1,10 +1,10 @@
 """Converts a batch of posts: chooses languages, fits the corpus, adapts to authors, decodes."""
 
 import os
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,6 @@ from deroman.normalize.ledger import (
     WORDS,
     Ledger,
     counts_table,
-    event_keys,
     habits_table,
     post_keys,
 )
@@ -33,8 +32,20 @@ from deroman.normalize.options import Options
 from deroman.normalize.user_words import user_table
 
 Strings = pa.Array | pa.ChunkedArray
+Value = TypeVar("Value")
 
 _LEAST_FIT_WORDS = 100  # fewer cannot move the pack's counts
+
+
+class _Lazy(Generic[Value]):
+    """Like `cached_property`, which in Python 3.11 makes all instances wait on one lock."""
+
+    def __init__(self, method: Callable[[Any], Value]) -> None:
+        self._method = method
+
+    def __get__(self, instance: object, owner: type) -> Value:
+        value = vars(instance)[self._method.__name__] = self._method(instance)
+        return value
 
 
 class Part(NamedTuple):
@@ -92,18 +103,21 @@ class Converter:
     def ledgers(self, corpus: pa.Table | None) -> list[Ledger]:
         return [*filter(None, [self._fitted]), *([Ledger(corpus)] if corpus else [])]
 
-    @cached_property
+    @_Lazy
     def chooser(self) -> LanguageChooser | None:
         """None for a user's own language, which the detector does not know."""
-        offered = [f"{lang}/{style}" for lang, style in self.choices]
-        detector = bundled_detector()
-        if len(set(offered) & set(detector.classes)) < len(offered):
-            if len(offered) > 1:
+        styles = [pack.manifest.styles[style] for pack, style in self._offered]
+        offered = {
+            x.detected_as: pack.manifest.latin
+            for x, (pack, _) in zip(styles, self._offered, strict=True)
+        }
+        if "" in offered or len(offered) < len(styles):
+            if len(self._offered) > 1:
                 raise DeromanError(f"cannot choose among {self.options.lang}: name one pack")
             return None
-        glyphs = [g for pack, style in self._offered for g in pack.manifest.styles[style].glyphs]
+        glyphs = [glyph for style in styles for glyph in style.glyphs]
         own = [word for typed, reading in self.options.words if reading for word in typed.split()]
-        return LanguageChooser(detector, offered, glyphs, Ragged.of(own))
+        return LanguageChooser(bundled_detector(), offered, glyphs, Ragged.of(own))
 
 
 class Conversion:
@@ -129,7 +143,7 @@ class Conversion:
             self._habits = Ledger(habits, index) if habits else None
         self.batch = Batch.of(texts, author)
 
-    @cached_property
+    @_Lazy
     def choice(self) -> Array:
         """For each post, as `LanguageChooser.choose` gives it."""
         chooser, keys = self._converter.chooser, post_keys(self._converter.choices)
@@ -139,7 +153,7 @@ class Conversion:
         known = self._habits and self._habits.by_author(keys, self._authors.size)
         return chooser.choose(self.batch, corpus, known)
 
-    @cached_property
+    @_Lazy
     def parts(self) -> list[Part]:
         present = np.bincount(self.choice + 1)[1 : len(self._converter.choices) + 1].nonzero()[0]
         return [self._read(choice) for choice in present.tolist()]
@@ -148,16 +162,18 @@ class Conversion:
         decoder, posts = self._converter.decoder(choice), (self.choice == choice).nonzero()[0]
         posts = posts[self.batch.author[posts].argsort(kind="stable")]
         parsed, author = decoder.parse(self.batch, posts), self.batch.author[posts]
-        keys = event_keys(decoder) if self._corpus or self._habits else []
-        counts = sum((x.totals(keys) for x in self._corpus), np.zeros(len(decoder.emission.letter)))
-        model = decoder.corpus_model(counts)
+        keys = decoder.habits.keys
+        counts = sum((x.totals(keys) for x in self._corpus), np.zeros(len(keys)))
+        model = decoder.habits.corpus_model(counts)
         if self._fits and len(parsed.tokens.start) >= _LEAST_FIT_WORDS:
             for _ in range(FIT_STEPS):
-                model = decoder.corpus_model(counts + decoder.e_step(parsed, model, FIT_WORDS))
+                model = decoder.habits.corpus_model(
+                    counts + decoder.e_step(parsed, model, FIT_WORDS)
+                )
         known = self._habits.rows(keys) if self._habits else NO_COUNTS
         return Part(choice, decoder, parsed, author, *decoder.infer(parsed, author, model, known))
 
-    @cached_property
+    @_Lazy
     def written(self) -> tuple[Ragged, Array, Array]:
         """Each post's native text, its choice or -1 if it is unchanged, and the confidence."""
         size = self._texts.size
@@ -171,9 +187,10 @@ class Conversion:
             row[posts] = sum(earlier.size for earlier in texts) + np.arange(len(posts))
             choice[posts[changed]] = part.choice
             texts.append(text)
-        return Ragged.join(texts).take(row), choice, confidence
+        is_in_order = len(texts) == 2 and size == 1
+        return texts[1] if is_in_order else Ragged.join(texts).take(row), choice, confidence
 
-    @cached_property
+    @_Lazy
     def posts(self) -> pa.Table:
         text, choice, confidence = self.written
         langs = [lang for lang, _ in self._converter.choices]
@@ -186,7 +203,7 @@ class Conversion:
         ]
         return pa.Table.from_arrays(columns, ["native", "lang", "confidence", "pack"])
 
-    @cached_property
+    @_Lazy
     def counts(self) -> pa.Table:
         keys = post_keys(self._converter.choices)
         tables = [
@@ -195,11 +212,11 @@ class Conversion:
         fit = np.zeros(2)
         for part in self.parts:
             totals = part.decoder.totals(part.parsed, part.posterior)
-            tables.append(counts_table(event_keys(part.decoder), totals))
+            tables.append(counts_table(part.decoder.habits.keys, totals))
             fit += len(part.parsed.tokens.start), part.likelihood
         return pa.concat_tables([*tables, counts_table([WORDS, LIKELIHOOD], fit)])
 
-    @cached_property
+    @_Lazy
     def habits(self) -> pa.Table:
         return pa.concat_tables([HABITS.empty_table(), *self._habit_tables()])
 
@@ -213,7 +230,7 @@ class Conversion:
         )
         for part in self.parts:
             counts = part.decoder.count(part.parsed, part.author, part.posterior)
-            yield habits_table(event_keys(part.decoder), counts, self._authors)
+            yield habits_table(part.decoder.habits.keys, counts, self._authors)
 
 
 def _labels(names: list[str], choice: Array) -> pa.Array:

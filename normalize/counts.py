@@ -8,8 +8,13 @@ _KEYS = [(name, pa.string()) for name in ("lang", "style", "native", "typed")]
 COUNTS = pa.schema([*_KEYS, ("count", pa.float64())])
 HABITS = pa.schema([("author", pa.string()), *COUNTS])
 
+Key = tuple[str, str, str, str]
+"""Language, style, native letter and spelling."""
+
 POST = "<post>"
 """The `native` of rows that count posts in a language and style."""
+WORD = "<word>"
+"""The `native` of rows that count words as `native` or as staying `latin`."""
 FIT = "<fit>"
 """The `native` of rows that measure an E-step: its words and their log-likelihood."""
 

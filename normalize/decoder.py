@@ -6,15 +6,23 @@ import numpy as np
 
 from deroman.models.emission import Emission
 from deroman.models.pack import Pack
-from deroman.models.ragged import Array, Index, Ragged, offsets_of, ranges
-from deroman.models.word_table import LONGEST_PHRASE, WordTable
+from deroman.models.ragged import Array, Ragged
+from deroman.models.word_table import WordTable
 from deroman.normalize.batch import NO_AUTHOR, Batch
 from deroman.normalize.candidates import CandidateCache, Candidates
-from deroman.normalize.inference import NO_COUNTS, EventCounts, expected_counts, posteriors
-from deroman.normalize.lattice import Lattice, Phrases, build_lattice
+from deroman.normalize.habits import Habits
+from deroman.normalize.inference import (
+    NO_COUNTS,
+    EventCounts,
+    expected_counts,
+    posteriors,
+)
+from deroman.normalize.lattice import Lattice, build_lattice
+from deroman.normalize.phrases import PhraseFinder
 from deroman.normalize.proposals import Proposer
 from deroman.normalize.rendering import capitals, choose, render
-from deroman.normalize.tokens import APART, Tokenizer, Tokens
+from deroman.normalize.search import written_letters
+from deroman.normalize.tokens import Tokenizer, Tokens
 
 _MOST_CANDIDATES = 3_000_000
 """Kept between batches, at about 70 bytes each."""
@@ -45,13 +53,14 @@ class Decoder:
         self.tokenizer = Tokenizer(
             set("".join(common)), manner.glyphs, manner.cased, pack.manifest.long_letters
         )
-        self._proposer = Proposer(pack, emission, user_table)
+        self._proposer = Proposer(pack, manner, emission, user_table)
         self._cache = CandidateCache(self._proposer, threads)
-        self._tables = [pack.table, user_table]
-        openers = [*self._proposer.articles, *(x for t in self._tables for x in t.phrase_openers())]
-        self._openers = Index(Ragged.of(openers).hashes())  # the articles are numbered first
+        phrases = [*self._proposer.table.phrases(), *user_table.phrases()]
+        self._phrases = PhraseFinder(self._proposer.articles, phrases)
         widths = Ragged.of(emission.typed).lengths
-        self._widths = np.where(emission.letter > 0, widths, -widths - 1)
+        self.habits = Habits(pack, style, emission)
+        writes = [bool(text) for text in written_letters(emission, pack.alphabet, manner.slips)]
+        self._widths = np.append(np.where(writes, widths, -widths - 1), [1, 1])
         self._upper = capitals(
             "" if manner.cased else pack.alphabet.letters + "".join(pack.alphabet.variants)
         )
@@ -63,66 +72,34 @@ class Decoder:
         tokens = self.tokenizer.split(batch, posts)
         keys = self.tokenizer.keys(batch.visible, tokens.start, tokens.end)
         hashes = keys.hashes()
-        opening, spans, phrase_keys = self._phrases(tokens, keys, hashes)
-        if len(opening):
-            keys = Ragged.join([keys, phrase_keys])
-            hashes = np.concatenate([hashes, phrase_keys.hashes()])
-        words = cache.numbers(keys, hashes)
-        candidates, count = cache.snapshot(), len(tokens.start)
-        phrases = Phrases(opening, spans, words[count:])
+        phrases = self._phrases.find(hashes, tokens.link)
+        if len(phrases.token):
+            start, end = tokens.start[phrases.token], tokens.end[phrases.token + phrases.span - 1]
+            joined = self.tokenizer.keys(batch.visible, start, end)
+            joined.data[joined.data == ord("-")] = ord(" ")
+            keys, hashes = Ragged.join([keys, joined]), np.concatenate([hashes, joined.hashes()])
+        words, candidates = cache.numbers(keys, hashes), cache.snapshot()
         model = self.pack.word_model
-        lattice = build_lattice(tokens, words[:count], phrases, candidates, model, self._weights)
+        lattice = build_lattice(tokens, words, phrases, candidates, model, self._weights)
         return Parsed(tokens, candidates, lattice)
-
-    def _phrases(self, tokens: Tokens, keys: Ragged, hashes: Array) -> tuple[Array, Array, Ragged]:
-        """The longest set phrase from each token on, or else an article with its next word."""
-        opener = self._openers.find(hashes)
-        at = (opener >= 0).nonzero()[0]
-        if not len(at):
-            return at, at, keys
-        goes_on = np.concatenate([tokens.link != APART, np.zeros(LONGEST_PHRASE, bool)])
-        spans = np.zeros(len(at), np.int64)
-        rows = np.arange(len(at))
-        for span in range(2, LONGEST_PHRASE + 1):
-            rows = rows[goes_on[at[rows] + span - 1]]
-            if not len(rows):
-                break
-            joined = _joined(keys, at[rows], np.full(len(rows), span)).hashes()
-            known = (opener[at[rows]] < len(self._proposer.articles)) & (span == 2)
-            for table in self._tables:
-                known |= table.index.find(joined) >= 0
-            spans[rows[known]] = span
-        at, spans = at[spans > 0], spans[spans > 0]
-        return at, spans, _joined(keys, at, spans)
-
-    def corpus_model(self, counts: Array) -> Array:
-        """The M-step: each event's probability given its letter, drawn toward the pack's."""
-        usual, letter = self.emission.usual, self.emission.letter
-        strength = self._weights.corpus_strength
-        model: Array = (counts + strength * usual) / (np.bincount(letter, counts) + strength)[
-            letter
-        ]
-        return model
 
     def infer(
         self, parsed: Parsed, author: Array, corpus: Array, known: EventCounts = NO_COUNTS
     ) -> tuple[Array, float]:
         tokens, candidates, lattice = parsed
-        strength = self._weights.author_strength
-        return posteriors(
-            lattice, tokens.first, author, candidates.events, self.emission, corpus, strength, known
-        )
+        prior = self.habits.author_prior(corpus)
+        return posteriors(lattice, tokens.first, author, candidates.events, prior, known)
 
     def count(self, parsed: Parsed, author: Array, posterior: Array) -> EventCounts:
         tokens, candidates, lattice = parsed
-        size = len(self.emission.letter)
+        size = len(self.habits.keys)
         return expected_counts(lattice, tokens.first, author, candidates.events, posterior, size)
 
     def totals(self, parsed: Parsed, posterior: Array, posts: int | None = None) -> Array:
         """Each event's expected count in all the posts, or in the first so many."""
         everyone = np.zeros(len(parsed.tokens.posts[:posts]), np.int32)
         counts = self.count(parsed, everyone, posterior)
-        return np.bincount(counts.event, counts.amount, len(self.emission.letter)).astype(float)
+        return np.bincount(counts.event, counts.amount, len(self.habits.keys)).astype(float)
 
     def e_step(self, parsed: Parsed, corpus: Array, most_words: int) -> Array:
         """Expected counts under the corpus's model alone, from about `most_words` words."""
@@ -143,15 +120,3 @@ class Decoder:
         return render(
             text, tokens, chosen, end, candidates, self.tokenizer, self._widths, self._upper
         )
-
-
-def _joined(keys: Ragged, first: Array, spans: Array) -> Ragged:
-    """Runs of keys with a space between each two."""
-    rows = ranges(first, spans)
-    lengths = keys.offsets[rows + 1] - keys.offsets[rows] + 1
-    padded = Ragged(np.append(keys.data, np.uint8(0)), keys.offsets).spans(
-        keys.offsets[rows], lengths
-    )
-    padded.data[padded.offsets[1:] - 1] = ord(" ")
-    bounds = padded.offsets[offsets_of(spans)]
-    return padded.spans(bounds[:-1], np.diff(bounds) - 1)

@@ -7,7 +7,7 @@ import numpy as np
 from deroman.models.ragged import Array, Ragged, offsets_of
 from deroman.normalize.converter import Conversion, Part, converter_for
 from deroman.normalize.options import Options
-from deroman.normalize.proposals import STAYS
+from deroman.normalize.ranking import STAYS
 from deroman.normalize.rendering import choose
 from deroman.normalize.texts import encodable
 from deroman.normalize.tokens import APART, Tokenizer, Tokens

@@ -1,6 +1,6 @@
 """Chooses each post's language and style: by its words, its author's posts and the whole batch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from deroman.models.ragged import Array, Index, Ragged
 from deroman.normalize.batch import NO_AUTHOR, Batch
 from deroman.normalize.tokens import Tokenizer
 
-_BORROWED = {"en": 0.08, "fr": 0.08}
-"""The share of a romanized post's words that may be these languages'."""
+_BORROWED = 0.1  # of an ordinary romanized post's words are English or French
+_MOSTLY_BORROWED = 0.8  # and of some posts, this many
+_MOSTLY_BORROWED_POSTS = 0.1
+_WIDESPREAD = ("en", "fr")
 _NOISE = 0.004  # any word may be a name or a slip
 _TEMPER = 0.8  # a post's words are not independent witnesses
 _AUTHOR_STRENGTH = 0.5  # the batch's mixture, in posts
@@ -21,32 +23,37 @@ _MOST_FIT_POSTS = 20_000
 
 
 class LanguageChooser:
-    """`offered` are the detector's classes that a post may get. Other posts are left alone."""
+    """`offered` maps the detector's classes that a post may get to the languages they borrow from."""
 
     def __init__(
-        self, detector: Detector, offered: Sequence[str], glyphs: Sequence[str], own_words: Ragged
+        self,
+        detector: Detector,
+        offered: Mapping[str, Mapping[str, float]],
+        glyphs: Sequence[str],
+        own_words: Ragged,
     ) -> None:
-        self._detector = detector
+        self._detector, self._offered = detector, list(offered)
         classes = detector.classes
-        romanized = [name for name in classes if "/" in name]
-        self._offered = [classes.index(name) for name in offered]
         # Dialects that are not on offer are too close to count as other languages.
         scripts = {name.startswith("ru/") for name in offered}
-        self._others = [
-            at
-            for at, name in enumerate(classes)
-            if name not in romanized or name.startswith("ru/") not in scripts
+        others = [x for x in classes if "/" not in x or x.startswith("ru/") not in scripts]
+        # A column is a kind of post: its main class, and the shares of English and French words.
+        columns = [
+            (classes.index(name), *(share * latin.get(x, 0) for x in _WIDESPREAD))
+            for share in (_BORROWED, _MOSTLY_BORROWED)
+            for name, latin in offered.items()
         ]
-        self._other_prior = np.array(
-            [8.0 if classes[at] in _BORROWED else 1 for at in self._others]
-        )
-        self._other_prior /= self._other_prior.sum()
-        mixing = np.eye(len(classes)) + _NOISE / len(classes)
-        for name, share in _BORROWED.items():
-            mixing[classes.index(name), [classes.index(name) for name in romanized]] += share
-        mixing[classes.index("en")] += 0.02
-        mixing /= mixing.sum(axis=0)
-        self._mixing = mixing[:, self._offered + self._others].astype(np.float32)
+        columns += [(classes.index(name), 0.02, 0) for name in others]
+        self._main = np.array([column[0] for column in columns])
+        self._borrowed = np.array([column[1:] for column in columns], np.float32)
+        self._widespread = np.array([classes.index(name) for name in _WIDESPREAD])
+        # Sums the columns' likelihoods into one for each choice, and one for all other languages.
+        own, count = np.arange(len(offered)), len(offered)
+        self._pooling = np.zeros((len(columns), count + 1), np.float32)
+        self._pooling[own, own] = 1 - _MOSTLY_BORROWED_POSTS
+        self._pooling[own + count, own] = _MOSTLY_BORROWED_POSTS
+        prior = np.array([8.0 if name in _WIDESPREAD else 1.0 for name in others])
+        self._pooling[2 * count :, count] = prior / prior.sum()
         self._tokenizer = Tokenizer("0123456789", glyphs, cased=True)
         self._tokenizer.stretch[ord("a") : ord("z") + 1] = 2
         self._caseless = Tokenizer()
@@ -87,21 +94,34 @@ class LanguageChooser:
         keys = self._tokenizer.keys(batch.visible, tokens.start, tokens.end)
         word, firsts = Index().add(keys.hashes())
         words = keys.take(firsts)
-        scores = np.log(self._detector.probabilities(words) @ self._mixing) * np.float32(_TEMPER)
-        offered = len(self._offered)
+        scores = np.empty((words.size, len(self._main)), np.float32)
+        probabilities = self._detector.probabilities(words)
+        _mix(probabilities, self._main, self._widespread, self._borrowed, scores)
+        np.log(scores, out=scores)
         if self._own_words.size:
             own = self._own_words.find(self._caseless.keys_of(words).hashes()) >= 0
-            scores[own] = np.where(np.arange(scores.shape[1]) < offered, 0, -30)
+            scores[own] = -30 * (self._pooling[:, -1] > 0)
         sums = np.zeros((batch.text.size, scores.shape[1]), np.float32)
         _sum_by_post(tokens.first, word, scores, sums)
+        sums *= np.float32(_TEMPER)
         odds = np.exp(np.maximum(sums - sums.max(axis=1, keepdims=True, initial=-np.inf), -60))
-        odds[:, offered] = odds[:, offered:] @ self._other_prior.astype(np.float32)
-        return odds[:, : offered + 1], tokens.first[1:] > tokens.first[:-1]
+        return np.einsum("pc,cl->pl", odds, self._pooling), tokens.first[1:] > tokens.first[:-1]
 
 
 def _normalized(rows: Array) -> Array:
     normalized: Array = rows / rows.sum(axis=1, keepdims=True)
     return normalized
+
+
+@kernel
+def _mix(probabilities: Array, main: Array, lenders: Array, borrowed: Array, out: Array) -> None:
+    noise = _NOISE / probabilities.shape[1]
+    for word in range(len(out)):
+        own = probabilities[word]
+        for column in range(len(main)):
+            first, second = borrowed[column, 0], borrowed[column, 1]
+            lent = first * own[lenders[0]] + second * own[lenders[1]]
+            out[word, column] = (1 - first - second) * own[main[column]] + lent + noise
 
 
 @kernel

@@ -6,23 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from deroman.models.ragged import Array, Index, Ragged, numbers_to_arrow
-from deroman.normalize.counts import COUNTS, FIT, HABITS, POST
-from deroman.normalize.decoder import Decoder
+from deroman.normalize.counts import COUNTS, FIT, HABITS, POST, Key
 from deroman.normalize.inference import EventCounts
-
-Key = tuple[str, str, str, str]
-"""Language, style, native letter and spelling."""
 
 WORDS: Key = ("", "", FIT, "words")
 LIKELIHOOD: Key = ("", "", FIT, "log_likelihood")
-
-
-def event_keys(decoder: Decoder) -> list[Key]:
-    letters, emission = ["", *decoder.pack.alphabet.letters], decoder.emission
-    return [
-        (decoder.pack.lang, decoder.style, letters[number], typed)
-        for number, typed in zip(emission.letter.tolist(), emission.typed, strict=True)
-    ]
 
 
 def post_keys(choices: Sequence[tuple[str, str]]) -> list[Key]:

@@ -8,28 +8,26 @@ import numpy as np
 
 from deroman.models.emission import Emission
 from deroman.models.foreign import latin_scores
+from deroman.models.manifest import Style
 from deroman.models.pack import Pack
-from deroman.models.ragged import Array, Index, Ragged
-from deroman.models.word_model import UNKNOWN
-from deroman.models.word_table import JOINS, LATIN, Found, WordTable, zipf
+from deroman.models.ragged import Array, Ragged, offsets_of
+from deroman.models.word_table import LATIN, Found, WordTable, zipf
+from deroman.normalize.ranking import STAYS, rank
 from deroman.normalize.rescoring import Rescorer
 from deroman.normalize.search import Prefix, Readings, Searcher
-from deroman.normalize.tokens import Tokenizer
-
-NATIVE, STAYS, PROCLITIC, ARTICLE = range(4)
-"""Kinds of candidate. The last two are written together with a native word that follows."""
+from deroman.normalize.tokens import Folding, Tokenizer
 
 _OVERRULES = 40.0
-_BYTE_COST = 0.5
+_ODD_CASE = -6.0  # for staying Latin, where capitals are letters
 
 
 class Proposals(NamedTuple):
-    """A row for each candidate, sorted by word and then best first."""
+    """A row for each candidate, sorted by word."""
 
     word: Array
     score: Array
     kind: Array
-    first_word: Array  # in the word model's vocabulary; a reading may be several words
+    first_word: Array  # as the word model numbers it; a reading may be several words
     last_word: Array
     fluency: Array  # what a frequent foreign word gains when its neighbour is foreign too
     text: Ragged
@@ -37,10 +35,13 @@ class Proposals(NamedTuple):
 
 
 class Proposer:
-    def __init__(self, pack: Pack, emission: Emission, user_table: WordTable) -> None:
-        self._pack, self._weights, self._user_table = pack, pack.manifest.weights, user_table
+    def __init__(self, pack: Pack, style: Style, emission: Emission, user_table: WordTable) -> None:
         manifest = pack.manifest
-        self.caseless = Tokenizer(long_letters=manifest.long_letters)
+        self._pack, self._weights, self._user_table = pack, manifest.weights, user_table
+        # Tables are caseless, so ours says nothing about words whose capitals are letters.
+        self.table = WordTable.of({}) if style.cased else pack.table
+        self._caseless = Tokenizer(long_letters=manifest.long_letters) if style.cased else None
+        self._unmarked = Folding.of_letters(manifest.variants)
         self._rewrites = [
             (re.compile(f"(?m)^(?:{pattern})$".encode()), word.encode())
             for pattern, word in manifest.rewrites.items()
@@ -48,137 +49,105 @@ class Proposer:
         prefixes = []
         for typed, native, share in manifest.prefixes:
             article = manifest.article if native.endswith(manifest.article) else ""
-            bonus = self._weights.article if typed.endswith(" ") else self._weights.prefix
-            prefixes.append(
-                Prefix(typed, native.removesuffix(article), article, math.log(share) + bonus)
-            )
+            score = math.log(share)
+            score += self._weights.article if typed.endswith(" ") else self._weights.prefix
+            prefixes.append(Prefix(typed, native.removesuffix(article), article, score))
         self.articles = sorted({p.typed.strip() for p in prefixes if p.typed.endswith(" ")})
+        self._article, self._word_event = Ragged.of([manifest.article]).data, len(emission.letter)
         self._rescorer = Rescorer(pack, emission, prefixes)
-        self._searcher = Searcher(emission, pack.alphabet, prefixes)
+        self._searcher = Searcher(emission, pack.alphabet, prefixes, style.slips)
 
     def propose(self, keys: Ragged) -> Proposals:
         weights = self._weights
         keys = self._rewritten(keys)
-        plain = self.caseless.keys_of(keys)
+        plain = self._caseless.keys_of(keys) if self._caseless else keys
         hashes = plain.hashes()
-        is_phrase = np.zeros(keys.size, bool)
-        is_phrase[keys.offsets.searchsorted((keys.data == 32).nonzero()[0], "right") - 1] = True
+        is_phrase = np.logical_or.reduceat(keys.data == ord(" "), keys.offsets[:-1])
 
         latin = latin_scores(plain, self._pack.manifest.latin)
+        if self._caseless:
+            latin += _ODD_CASE * _has_odd_case(keys)
         fluency = weights.latin_damping * np.maximum(latin - weights.latin_cap, 0)
         latin += weights.latin - fluency
         latin[is_phrase] = -np.inf
+
         switching = weights.into_latin + weights.out_of_latin
-        searched = self._search(keys, np.maximum(latin + (switching - weights.margin / 2), -400))
-        best = _best_of_each(searched, keys.size)
-
-        found = self._pack.table.find(hashes)
-        level = np.maximum(
-            best[found.word] + weights.table, np.log(zipf(found.rank)) + weights.table_floor
+        searched, best = self._search(
+            keys, np.maximum(latin + (switching - weights.margin / 2), -400)
         )
-        level[is_phrase[found.word]] = np.maximum(level[is_phrase[found.word]], weights.phrase)
-        listed = _listed(found, level, latin, switching)
-        overruling = _listed(self._user_table.find(hashes), _OVERRULES, latin, switching)
-        native = _merged(Readings.join([searched, listed, overruling]))
-
-        best = _best_of_each(native, keys.size)
-        rank = np.arange(len(native.word)) - native.word.searchsorted(native.word)
-        bar = np.maximum(best, latin + switching) - weights.margin
-        native = native.take(
-            ((native.score >= bar[native.word]) & (rank < weights.readings)).nonzero()[0]
+        parts = [searched]
+        if found := self.table.find(hashes):
+            by_rank = np.log(zipf(found.rank)) + weights.table_floor
+            floor = np.where(is_phrase[found.word], np.maximum(by_rank, weights.phrase), by_rank)
+            parts.append(
+                self._listed(found, np.maximum(best[found.word] + weights.table, floor), latin)
+            )
+        if found := self._user_table.find(hashes):
+            parts.append(self._listed(found, _OVERRULES, latin))
+        ranked = rank(
+            Readings.join(parts), latin, fluency, weights, self._article, self._word_event
         )
-        stays = ((latin + fluency > best - weights.margin) & (latin > -np.inf)).nonzero()[0]
-        return self._described(native, stays, latin[stays], fluency[stays])
+
+        text = ranked.text
+        starts = np.concatenate([text.offsets[:-1], ranked.last_start])
+        ends = np.concatenate([ranked.first_end, text.offsets[1:]])
+        outer = self._pack.word_model.numbers(self._unmarked.keys(text.data, starts, ends))
+        fluency = fluency[ranked.word] * (ranked.kind == STAYS)
+        return Proposals(
+            *ranked[:3], outer[: text.size], outer[text.size :], fluency, text, ranked.events
+        )
 
     def _rewritten(self, keys: Ragged) -> Ragged:
         """Laughter has endless spellings, which patterns reduce to one."""
         if not self._rewrites:
             return keys
-        lines = np.insert(keys.data, keys.offsets[1:], 10).tobytes()
+        lines = original = keys.each_followed_by(ord("\n")).data.tobytes()
         for pattern, word in self._rewrites:
             lines = pattern.sub(word, lines)
-        data = np.frombuffer(lines, np.uint8)
-        ends = (data == 10).nonzero()[0]
-        return Ragged(data[data != 10], np.concatenate([[0], ends - np.arange(len(ends))]))
+        return keys if lines == original else Ragged.of(lines.decode().split("\n")[:-1])
 
-    def _search(self, keys: Ragged, floors: Array) -> Readings:
-        """Search each lexicon in turn: what one finds spares the next most of its work."""
+    def _search(self, keys: Ragged, floors: Array) -> tuple[Readings, Array]:
+        """The readings, and each key's best score. What one lexicon finds spares the next work."""
         weights, parts = self._weights, []
+        best = np.full(keys.size, -np.inf, np.float32)
         for automaton, share in self._pack.lexicons:
-            shift = np.float32(math.log(share) + weights.unknown * bool(len(automaton.links)))
-            floors = (floors - shift).astype(np.float32)
+            shift, margin = math.log(share), weights.later_margin
+            effort = weights.beam, weights.beam_margin, weights.byte_cost
+            if len(automaton.links):
+                shift, margin = shift + weights.unknown, weights.letters_margin
+                effort = (
+                    weights.letters_beam,
+                    weights.letters_beam_margin,
+                    weights.letters_byte_cost,
+                )
             part = self._searcher.search(
-                keys, automaton, floors, weights.beam, weights.margin, _BYTE_COST
+                keys, automaton, np.maximum(floors, best - margin) - shift, *effort
             )
-            floors += shift
-            parts.append(part._replace(score=part.score + shift))
-        return self._rescorer.rescore(keys, Readings.join(parts))
+            if len(part.word) or not parts:
+                part.score[:] += shift
+                np.maximum.at(best, part.word, part.score)
+                parts.append(part)
+        found = self._rescorer.rescore(keys, Readings.join(parts))
+        np.maximum.at(best, found.word, found.score)
+        return found, best
 
-    def _described(self, native: Readings, stays: Array, latin: Array, fluency: Array) -> Proposals:
-        text, count = native.text, len(native.word)
-        joins = text.data[text.offsets[1:] - 1] == ord(JOINS)
-        text = text.spans(text.offsets[:-1], text.lengths - joins)
-        kind = np.concatenate([joins * PROCLITIC, np.full(len(stays), STAYS)]).astype(np.uint8)
-        article = self._pack.manifest.article
-        if article and joins.any():
-            rows = joins.nonzero()[0]
-            kind[rows[[word.endswith(article) for word in text.take(rows).to_list()]]] = ARTICLE
-        outer_words = np.full((2, len(kind)), UNKNOWN, np.int32)
-        outer_words[:, :count] = self._outer_words(self._pack.alphabet.fold(text))
-        nothing = Ragged(np.empty(0, np.uint8), np.zeros(len(stays) + 1, np.int64))
-        every = Readings.join([native._replace(text=text), Readings.given(stays, latin, nothing)])
-        order = np.lexsort((-every.score, every.word))
-        every = every.take(order)
-        fluency = np.concatenate([np.zeros(count, np.float32), fluency])[order]
-        first_word, last_word = outer_words[:, order]
-        return Proposals(
-            every.word,
-            every.score,
-            kind[order],
-            first_word,
-            last_word,
-            fluency,
-            every.text,
-            every.events,
-        )
-
-    def _outer_words(self, text: Ragged) -> tuple[Array, Array]:
-        model = self._pack.word_model
-        first = model.numbers(text)
-        spaces = (text.data == 32).nonzero()[0]
-        if not len(spaces):
-            return first, first
-        last, rows = first.copy(), text.offsets.searchsorted(spaces, "right") - 1
-        last[rows] = model.numbers(text.spans(spaces + 1, text.offsets[rows + 1] - spaces - 1))
-        spaces, rows = spaces[::-1], rows[::-1]
-        first[rows] = model.numbers(text.spans(text.offsets[rows], spaces - text.offsets[rows]))
-        return first, last
+    def _listed(self, found: Found, level: Array | float, latin: Array) -> Readings:
+        """A table's native readings. Its readings that stay Latin raise `latin` instead."""
+        weights, score, text = self._weights, level + found.log_share, found.reading
+        stays = (text.lengths == 1) & (text.data[text.offsets[:-1]] == ord(LATIN))
+        if not stays.any():
+            return Readings.given(found.word, score, text)
+        # Where the table puts Latin first, it means that it wins among native words.
+        switching = weights.into_latin + weights.out_of_latin
+        raised = score + np.where(found.log_share > math.log(0.5), -switching, weights.latin_rival)
+        np.maximum.at(latin, found.word[stays], raised[stays].astype(np.float32))
+        rows = (~stays).nonzero()[0]
+        return Readings.given(found.word[rows], score[rows], text.take(rows))
 
 
-def _best_of_each(readings: Readings, words: int) -> Array:
-    best = np.full(words, -np.inf, np.float32)
-    np.maximum.at(best, readings.word, readings.score)
-    return best
-
-
-def _listed(found: Found, level: Array | float, latin: Array, switching: float) -> Readings:
-    """A table's native readings. Its readings that stay Latin raise `latin` instead."""
-    score = level + found.log_share
-    text = found.reading
-    stays = (text.lengths == 1) & (text.data[text.offsets[:-1]] == ord(LATIN))
-    # Where the table puts Latin first, it means that it wins among native words.
-    raised = (score - switching * (found.log_share > math.log(0.5)))[stays]
-    latin[found.word[stays]] = np.maximum(latin[found.word[stays]], raised)
-    rows = (~stays).nonzero()[0]
-    return Readings.given(found.word[rows], score[rows], text.take(rows))
-
-
-def _merged(readings: Readings) -> Readings:
-    """Sum the scores of equal readings of a word, keeping the best alignment; sort best first."""
-    if not len(readings.word):
-        return readings
-    order = np.lexsort((-readings.score, readings.events.lengths == 0))
-    same, firsts = Index().add((readings.text.hashes() + readings.word)[order])
-    total = np.log(np.bincount(same, np.exp(readings.score[order].astype(np.float64))))
-    ranked = np.lexsort((-total, readings.word[order[firsts]]))
-    return readings.take(order[firsts[ranked]])._replace(score=total[ranked].astype(np.float32))
+def _has_odd_case(keys: Ragged) -> Array:
+    """Whether a key has small letters and also a capital after its first letter."""
+    small = np.diff(offsets_of((keys.data >= 97) & (keys.data <= 122))[keys.offsets])
+    capitals = offsets_of((keys.data >= 65) & (keys.data <= 90))
+    odd: Array = (small > 0) & (capitals[keys.offsets[1:]] > capitals[keys.offsets[:-1] + 1])
+    return odd

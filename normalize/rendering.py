@@ -6,8 +6,8 @@ from deroman.models.compiling import kernel, subkernel
 from deroman.models.ragged import Array, Ragged
 from deroman.normalize.candidates import Candidates
 from deroman.normalize.lattice import Lattice
-from deroman.normalize.proposals import NATIVE, STAYS
-from deroman.normalize.search import LONGEST_KEY
+from deroman.normalize.ranking import NATIVE, STAYS
+from deroman.normalize.search_kernel import LONGEST_KEY
 from deroman.normalize.tokens import (
     APART,
     KNOWN_POINTS,

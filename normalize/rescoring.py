@@ -10,7 +10,7 @@ from deroman.models.ragged import Array, Ragged, offsets_of
 from deroman.models.tagger import Tagger, labels
 from deroman.normalize.search import Prefix, Readings
 
-_CLOSE = 6.0  # the tagger is asked only about words with a second reading this close to the first
+_CLOSE = 4.5  # the tagger is asked only about words with a second reading this close to the first
 
 
 class Rescorer:
@@ -26,9 +26,10 @@ class Rescorer:
             return found
         skipped = self._prefix_typed[found.prefix]
         rows = found.prefix.nonzero()[0]  # the table vouches for a word after a proclitic too
-        typed = _tails(keys, found.word[rows], skipped[rows])
-        native = _tails(found.text, rows, self._prefix_text[found.prefix[rows]])
-        found.score[rows] += np.maximum(weights.stem + pack.table.log_shares(typed, native), 0)
+        if len(rows):
+            typed = _tails(keys, found.word[rows], skipped[rows])
+            native = _tails(found.text, rows, self._prefix_text[found.prefix[rows]])
+            found.score[rows] += np.maximum(weights.stem + pack.table.log_shares(typed, native), 0)
         if pack.tagger:
             self._consult(pack.tagger, keys, found, skipped)
         return found
@@ -39,7 +40,7 @@ class Rescorer:
         total = np.bincount(found.word, odds, keys.size)
         close = odds > total[found.word] * np.exp(-_CLOSE)
         asked = np.bincount(found.word[close], minlength=keys.size) > 1
-        rows = asked[found.word].nonzero()[0]
+        rows = (close & asked[found.word]).nonzero()[0]
         if not len(rows):
             return
         words, word = keys.take(asked.nonzero()[0]), found.word[rows]
@@ -48,8 +49,9 @@ class Rescorer:
         opinion, at = tagger.log_probabilities(words), first.repeat(wanted.lengths) + place
         each = opinion[at, 0, wanted.data[:, 0]] + opinion[at, 1, wanted.data[:, 1]]
         agreement = np.add.reduceat(np.maximum(each, -7), wanted.offsets[:-1])
-        odds = odds[rows] * np.exp(self._weights.tagger * agreement)
-        found.score[rows] = np.log(odds * total[word] / np.bincount(word, odds)[word])
+        moved = odds[rows] * np.exp(self._weights.tagger * agreement)
+        kept = np.bincount(word, odds[rows])[word] / np.bincount(word, moved)[word]
+        found.score[rows] = np.log(moved * kept)
 
 
 def _tails(strings: Ragged, rows: Array, cut: Array) -> Ragged:

@@ -1,7 +1,7 @@
 """Finds the romanized words in a batch, and the keys under which they are looked up."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,25 @@ class Tokens(NamedTuple):
     link: Array
 
 
+class Folding(NamedTuple):
+    """Makes the keys under which strings are looked up."""
+
+    fold: Array  # each code point's replacement, never longer in UTF-8
+    stretch: Array  # how many of three or more equal ASCII letters in a row stay; 0 for all
+
+    @classmethod
+    def of_letters(cls, variants: Mapping[str, str]) -> "Folding":
+        fold = np.arange(KNOWN_POINTS, dtype=np.int32)
+        fold[list(map(ord, variants))] = list(map(ord, variants.values()))
+        return cls(fold, np.zeros(128, np.uint8))
+
+    def keys(self, data: Array, start: Array, end: Array) -> Ragged:
+        keys = np.empty(int((end - start).sum()), np.uint8)
+        offsets = np.zeros(len(start) + 1, np.int64)
+        _make_keys(data, start, end, self.fold, self.stretch, keys, offsets)
+        return Ragged(keys[: offsets[-1]], offsets)
+
+
 class Tokenizer:
     """What a letter is depends on the style: digits and `glyphs` such as }|{ may be letters."""
 
@@ -64,12 +83,12 @@ class Tokenizer:
         self._glyphs = Ragged.of(sorted(forms, key=lambda glyph: (-len(glyph), glyph)))
         self._opens_glyph = np.zeros(256, np.uint8)
         self._opens_glyph[self._glyphs.data[self._glyphs.offsets[:-1]]] = 1
-        self.fold = (_AS_TYPED if cased else LOWER).copy()
-        for glyph in forms:
-            self.fold[[ord(c) for c in glyph if c == "`"]] = ord("`")
-        # How many of three or more equal letters in a row stay in a key; 0 for all.
         self.stretch = np.full(128, 0 if cased else 1, np.uint8)
         self.stretch[list(long_letters.encode())] = 2
+        fold = (_AS_TYPED if cased else LOWER).copy()
+        if any("`" in glyph for glyph in forms):  # a letter of its own, not an apostrophe
+            fold[ord("`")] = ord("`")
+        self._folding = Folding(fold, self.stretch)
 
     def split(self, batch: Batch, posts: Array) -> Tokens:
         most = int(batch.text.lengths[posts].sum()) // 2 + 1
@@ -81,10 +100,7 @@ class Tokenizer:
 
     def keys(self, data: Array, start: Array, end: Array) -> Ragged:
         """Spans of `data` with case folded and stretched letters (`priveeet`) cut."""
-        keys = np.empty(int((end - start).sum()), np.uint8)
-        offsets = np.zeros(len(start) + 1, np.int64)
-        _make_keys(data, start, end, self.fold, self.stretch, keys, offsets)
-        return Ragged(keys[: offsets[-1]], offsets)
+        return self._folding.keys(data, start, end)
 
     def keys_of(self, words: Ragged) -> Ragged:
         return self.keys(words.data, words.offsets[:-1], words.offsets[1:])
@@ -176,17 +192,17 @@ def _split(
         while at < stop:
             point, width = read_character(data, at)
             kind = np.int64(kinds[point])
+            is_letter = kind == _LETTER
             if opens_glyph[data[at]]:
                 matched = _glyph_width(data, at, glyphs, glyph_offsets)
                 if matched:
-                    kind, width = _GLYPH, matched
-                    letters += (data[at] | 32) - 97 in range(26) or data[at + width - 1] in (73, 79)
+                    kind, width, is_letter = _GLYPH, matched, is_letter or matched > 2
             if kind == _APOSTROPHE and start < 0:
                 quote_end = at + width
             elif kind != _OTHER:
                 if start < 0:
-                    start, letters, native = at, 0 + (kind == _GLYPH and width > 1), False
-                letters += kind == _LETTER
+                    start, letters, native = at, 0, False
+                letters += is_letter
                 native |= kind == _NATIVE
                 apostrophe = width if kind == _APOSTROPHE else 0
             elif start >= 0:
@@ -238,7 +254,12 @@ def _make_keys(
         while at < ends[row]:
             point, width = read_character(data, at)
             run, kept = measure_stretch(data, at, ends[row], fold, stretch)
-            for _ in range(kept):
-                size = write_character(keys, size, np.int64(fold[point]))
+            if point == KNOWN_POINTS - 1:
+                for source in range(at, at + width):
+                    keys[size] = data[source]
+                    size += 1
+            else:
+                for _ in range(kept):
+                    size = write_character(keys, size, np.int64(fold[point]))
             at += run * width
         offsets[row + 1] = size

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from deroman.models.alphabet import Alphabet
 from deroman.models.corpus import Vocabulary
@@ -65,7 +66,9 @@ class ScriptBuilder:
             folder.mkdir(exist_ok=True)
             write_lexicon(folder / LEXICON_FILE, spelling, own, pack.most_words)
             texts = sources.texts({**pack.background, **pack.text})
-            write_word_model(folder, texts, spelling, pack.least_bigram_mass)
+            write_word_model(
+                folder, texts, spelling, pack.least_bigram_mass, script.weights_of(lang).endings > 0
+            )
             rare = mixed([(own, 0.8), (word_counts(texts, size), 0.2)], size)
             write_letter_model(folder / LETTERS_FILE, spelling, rare, _LETTER_MODEL_WORDS)
 
@@ -92,7 +95,9 @@ class ScriptBuilder:
                 for prior, share in style.priors.items()
             ]
             emission = prior_emission(priors, self.alphabet, usage)
-            manifest.styles[name] = Style(style.cased, glyphs_of(emission))
+            manifest.styles[name] = Style(
+                style.cased, glyphs_of(emission), f"{lang}/{name}", style.slips, style.implies
+            )
             manifest.save(folder)
             pack, own = Pack(folder), None
             if emission.has_gaps:  # tables of other scripts list exceptions, not ordinary words
@@ -146,6 +151,7 @@ class ScriptBuilder:
 @click.option("--only", multiple=True, help="latin, detector, SCRIPT-words or a language's code.")
 def main(corpus: Path, recipe_file: Path, only: Sequence[str]) -> None:
     """Rebuild the packs in this checkout from CORPUS."""
+    threadpool_limits(1, "blas")  # the matrices are small, and one thread sums in one order
     recipe = read_recipe(recipe_file)
     SHARED.mkdir(parents=True, exist_ok=True)
 

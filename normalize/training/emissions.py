@@ -59,12 +59,14 @@ def pair_counts(pairs: WordPairs, emission: Emission, alphabet: Alphabet) -> Cou
 def text_counts(batch: Batch, decoder: Decoder) -> Counts:
     """Expected counts, with frequent words damped: the table covers those, letters the rest."""
     parsed = decoder.parse(batch, np.arange(batch.text.size))
-    posterior, _ = decoder.infer(parsed, batch.author, decoder.emission.usual)
+    posterior, _ = decoder.infer(parsed, batch.author, decoder.habits.usual)
     candidates = parsed.candidates
     expected = np.bincount(parsed.lattice.candidate, posterior, len(candidates.score))
     used = np.flatnonzero(expected > 0.02)
     damped = np.minimum(expected[used], np.sqrt(expected[used]))
-    return decoder.emission.count(candidates.events.take(used), damped)
+    starts, stops = candidates.events.offsets[used], candidates.events.offsets[used + 1]
+    letters = candidates.events.spans(starts, stops - starts - 1)  # without the word's own event
+    return decoder.emission.count(letters, damped)
 
 
 def fit_emission(
@@ -91,7 +93,10 @@ def fit_emission(
     return emission.without_rare(_RARE)
 
 
-def glyphs_of(emission: Emission) -> list[str]:
+def glyphs_of(emission: Emission, lone_apostrophe: bool = False) -> list[str]:
     """The likely spellings that hold punctuation, which the tokenizer must not split at."""
     likely = (t for t, p in zip(emission.typed, emission.usual, strict=True) if p > 0.002)
-    return sorted({typed for typed in likely if any(not c.isalnum() and c != "'" for c in typed)})
+    plain = "" if lone_apostrophe else "'"  # which otherwise is a letter only after another
+    return sorted(
+        {typed for typed in likely if any(not (c.isalnum() or c in plain) for c in typed)}
+    )

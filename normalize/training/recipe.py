@@ -24,6 +24,8 @@ class Words(_Section):
 class StyleRecipe(_Section):
     priors: dict[str, float]
     cased: bool = False
+    slips: dict[str, str] = {}
+    implies: dict[str, str] = {}
     romanized: list[str] = []
 
 

@@ -1,0 +1,239 @@
+"""Builds a pack from a user's own material."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from deroman.models.emission import Emission
+from deroman.models.errors import DeromanError
+from deroman.models.estimation import letter_usage
+from deroman.models.manifest import MANIFEST_FILE, PACKS, Manifest, Style
+from deroman.models.pack import TABLE_FILE, Pack, emission_file, load_pack
+from deroman.models.priors import (
+    PRIOR_KINDS,
+    Rule,
+    bundled_priors,
+    prior_emission,
+    read_prior,
+    styled,
+)
+from deroman.models.ragged import Ragged
+from deroman.models.storage import read_lines
+from deroman.models.word_table import JOINS, Entries, WordTable, read_entries, shares
+from deroman.normalize.converter import Conversion, Converter
+from deroman.normalize.formats.options import ReadOptions
+from deroman.normalize.formats.posts import pieces, read_posts
+from deroman.normalize.options import Options
+from deroman.normalize.references import read_references
+from deroman.normalize.tokens import Tokenizer
+from deroman.normalize.training.decipherment import decipher
+from deroman.normalize.training.emissions import WordPairs, fit_emission, glyphs_of
+from deroman.normalize.training.language import Arpa, add_language, copy_pack, find_letters
+from deroman.normalize.training.parallel import aligned_words
+from deroman.normalize.training.writing import keyed, seal
+
+_STYLE = "trained"
+_MOST_POSTS = 10_000
+_EARLIER_READINGS = 0.7  # a table's entry, in occurrences: one correction outweighs it
+
+
+@dataclass(frozen=True)
+class Material:
+    native: Sequence[Path] = ()
+    arpa: Path | None = None
+    romanized: Sequence[Path] = ()
+    pairs: Sequence[Path] = ()
+    table: Path | None = None
+    priors: Sequence[str] = ()  # kinds or files
+    extend: str | None = None
+
+
+def train_pack(
+    material: Material,
+    folder: Path,
+    name: str | None = None,
+    force: bool = False,
+    report: Callable[[str], None] = lambda step: None,
+) -> Pack:
+    """The folder appears only when the pack is whole."""
+    if not (material.extend or material.native or material.arpa or material.pairs):
+        raise DeromanError("give --native text, an --arpa model, --pairs, or a pack to --extend")
+    folder = folder.resolve()
+    _check_target(folder, force)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
+        staged = Path(scratch, "pack")
+        staged.mkdir()
+        _Trainer(material, staged, report).train(name, folder.name)
+        if folder.exists():
+            folder.rename(Path(scratch, "old"))
+        staged.rename(folder)
+    return Pack(folder)
+
+
+def _check_target(folder: Path, force: bool) -> None:
+    files = list(folder.iterdir()) if folder.is_dir() else [folder] * folder.exists()
+    is_pack = all(x.suffix in (".arrow", ".zst") or x.name == MANIFEST_FILE for x in files)
+    if (
+        files and not (is_pack and folder / MANIFEST_FILE in files)
+    ) or PACKS.resolve() in folder.parents:
+        raise DeromanError(f"{folder} holds other things than a pack of yours: name a new folder")
+    if files and not force:
+        raise DeromanError(f"{folder} already holds a pack: use --force to replace it")
+
+
+class _Trainer:
+    def __init__(self, material: Material, folder: Path, report: Callable[[str], None]) -> None:
+        self._material, self._folder, self._report = material, folder, report
+        self._base = load_pack(material.extend) if material.extend else None
+        for prior in material.priors:
+            if prior not in PRIOR_KINDS and not Path(prior).is_file():
+                raise DeromanError(f"--prior {prior}: neither a file nor {', '.join(PRIOR_KINDS)}")
+        self._prior_files = [read_prior(Path(x)) for x in material.priors if x not in PRIOR_KINDS]
+        self._keeps_typing = self._base is not None and not material.priors
+        self._deciphers = False
+        self._posts = _read_posts(material.romanized)
+        self._sentences = [x for path in material.pairs for x in _read_pairs(path)]
+
+    def train(self, name: str | None, default_name: str) -> None:
+        manifest = self._language(name, default_name)
+        manifest.save(self._folder)
+        entries, pairs, learned = self._words(Pack(self._folder))
+        WordTable.of(entries).save(self._folder / TABLE_FILE)
+        self._report("fitting the emission model")
+        if self._base and self._keeps_typing:
+            self._refit(self._base, pairs)
+        else:
+            manifest = self._fit_afresh(manifest, pairs, learned)
+        seal(self._folder, manifest)
+
+    def _language(self, name: str | None, default_name: str) -> Manifest:
+        material = self._material
+        self._report("counting native words")
+        lines = [line for path in material.native for line in read_lines(path)]
+        lines += [reference for _, reference in self._sentences]
+        arpa = Arpa(material.arpa) if material.arpa else None
+        if self._base:
+            manifest = copy_pack(self._base, self._folder)
+            manifest = replace(manifest, lang=name or manifest.lang)
+        else:
+            named = [
+                rule.native for rules in self._prior_files for rule in rules if rule.native != "+"
+            ]
+            letters = find_letters([*lines, *(arpa.words[:50_000] if arpa else [])], named)
+            manifest = Manifest(name or default_name, name or default_name, letters, {}, {})
+        return add_language(self._folder, manifest, lines, arpa) if lines or arpa else manifest
+
+    def _words(self, pack: Pack) -> tuple[Entries, WordPairs, list[Rule]]:
+        """The pack's table, the labelled words that are new, and the spellings seen in pairs."""
+        long_letters, path = pack.manifest.long_letters, self._material.table
+        entries = pack.table.entries() if self._keeps_typing else {}
+        given = keyed([read_entries(path)], long_letters) if path else {}
+        learned: list[Rule] = []
+        if self._sentences:
+            self._report("aligning the pairs")
+            known = pack.spellings(pack.styles[0]).to_pylist() if self._keeps_typing else []
+            rules = [Rule(*row.values()) for row in known if row["native"]]
+            tokenizer = Tokenizer(long_letters=long_letters)
+            counted, learned = aligned_words(self._sentences, pack.alphabet, tokenizer, rules)
+            for typed in sorted(
+                counted.keys() - given.keys(), key=lambda x: (-counted[x].total(), x)
+            ):
+                given[typed] = _blended(counted[typed], entries.get(typed, {}))
+        return {**entries, **given}, WordPairs.of([given], pack.alphabet), learned
+
+    def _refit(self, base: Pack, pairs: WordPairs) -> None:
+        converter = Converter(Options(str(base.folder)))
+        if len(base.styles) > 1:
+            choice = Conversion(converter, Ragged.of(self._posts)).choice
+        else:
+            choice = np.zeros(len(self._posts), int)
+        for number, style in enumerate(base.styles):
+            posts = [self._posts[at] for at in np.flatnonzero(choice == number)]
+            labelled = None if number else pairs
+            emission = fit_emission(
+                base.emission(style), 100, Pack(self._folder), style, labelled, posts
+            )
+            emission.save(self._folder / emission_file(style))
+
+    def _fit_afresh(self, manifest: Manifest, pairs: WordPairs, learned: list[Rule]) -> Manifest:
+        for path in [*self._folder.glob(emission_file("*")), *self._folder.glob("tagger.*")]:
+            path.unlink()
+        prior, cased = self._prior(Pack(self._folder), learned)
+        styles = {_STYLE: Style(cased, glyphs_of(prior, lone_apostrophe=self._deciphers))}
+        manifest = replace(manifest, styles=styles, tagger="")
+        if self._deciphers:  # these describe ordinary romanization
+            manifest = replace(manifest, prefixes=[], rewrites={})
+        manifest.save(self._folder)
+        steps = 6 if self._deciphers else 4
+        emission = fit_emission(prior, 10, Pack(self._folder), _STYLE, pairs, self._posts, steps)
+        emission.save(self._folder / emission_file(_STYLE))
+        return manifest
+
+    def _prior(self, pack: Pack, learned: list[Rule]) -> tuple[Emission, bool]:
+        kinds = [prior for prior in self._material.priors if prior in PRIOR_KINDS]
+        priors = [(rules, 1.0) for rules in self._prior_files]
+        for kind in kinds or ["combined"] * (not priors):
+            found = bundled_priors(kind, pack.alphabet)
+            if not found and kinds and kind != "uniform":
+                raise DeromanError(f"there is no {kind} prior for this script: give --prior FILE")
+            priors += found
+        if learned:
+            priors.append((learned, 0.1 if priors else 1.0))
+        words, probabilities = pack.lexicons[0][0].likeliest(50_000)
+        self._deciphers = not priors
+        if self._deciphers:
+            if not self._posts:
+                raise DeromanError("with no prior to start from, give --romanized text or --pairs")
+            self._report("deciphering")
+            priors = [(decipher(self._posts, words, probabilities, pack.alphabet), 1.0)]
+        shapes = [any(rule.typed != rule.typed.lower() for rule in rules) for rules, _ in priors]
+        cased = any(shapes) and (_mixes_case(self._posts) if self._posts else all(shapes))
+        mixture = [
+            (styled(rules, cased, visual), share * (20 if cased and visual else 1))
+            for (rules, share), visual in zip(priors, shapes, strict=True)
+        ]
+        usage = letter_usage(words, probabilities, pack.alphabet)
+        return prior_emission(mixture, pack.alphabet, usage), cased
+
+
+def _blended(counted: Counter[str], earlier: dict[str, float]) -> dict[str, float]:
+    """Counts, with a table's earlier readings added. A proclitic stays one."""
+    weights = {reading: share * _EARLIER_READINGS for reading, share in earlier.items()}
+    for reading, count in counted.items():
+        reading = reading + JOINS if reading + JOINS in earlier else reading
+        weights[reading] = weights.get(reading, 0) + count
+    return shares(weights)
+
+
+def _mixes_case(posts: Sequence[str]) -> bool:
+    """Whether capitals stand inside words, as they do when they are typed for their shape."""
+    words = " ".join(posts).split()
+    return sum(bool(re.search("[a-z][A-Z]|[A-Z]{2}[a-z]", word)) for word in words) > len(words) / 5
+
+
+def _read_posts(paths: Sequence[Path]) -> list[str]:
+    """An even sample of the files' distinct posts."""
+    posts: dict[str, None] = {}
+    for path in paths:
+        for piece in pieces(path, ReadOptions()):
+            for batch in read_posts(piece):
+                posts |= dict.fromkeys(filter(None, batch.posts["text"].to_pylist()))
+                if len(posts) > 10 * _MOST_POSTS:
+                    posts = dict.fromkeys(list(posts)[::2])
+        if not posts:
+            raise DeromanError(f"{path}: holds no posts")
+    return list(posts)[:: len(posts) // _MOST_POSTS + 1]
+
+
+def _read_pairs(path: Path) -> list[tuple[str, str]]:
+    texts, references, _ = read_references(path)
+    pairs = [pair for pair in zip(texts, references, strict=True) if all(map(str.strip, pair))]
+    if not pairs:
+        raise DeromanError(f"{path}: no row has both a text and a reference")
+    return pairs
