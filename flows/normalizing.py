@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import groupby
+from posixpath import dirname
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -46,7 +47,10 @@ def normalize(stages: Stages, remote: bool) -> None:
     manifest.runs += 1
     manifest.rebuilding = False
     manifest.unreported = Tally()
-    store.commit(manifest, staged, [name for name in old if name not in staged])
+    stale = [name for name in old if name not in staged]
+    store.commit(manifest, staged, stale)
+    for folder in {dirname(name) for name in stale} - {dirname(name) for name in staged}:
+        store.delete_folder(folder)
 
 
 def _plan(manifest: Manifest) -> list[list[Part]]:

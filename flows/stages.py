@@ -3,19 +3,23 @@
 import sys
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from concurrent.futures import CancelledError
+from contextlib import closing, suppress
 from functools import partial
 from hashlib import blake2b
 from importlib.metadata import version
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar, get_type_hints
 
-from distributed import Client, KilledWorker, as_completed, get_worker
+from distributed import Client, KilledWorker, get_worker
+from distributed.comm import CommClosedError
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from deroman.flows.packs import WrongWorker
+from deroman.flows.services.services import PATIENCE_SECONDS
 from deroman.flows.store import Store
 from deroman.flows.store.layout import MANIFEST, WORK
 from deroman.flows.summary import Summary
@@ -61,7 +65,9 @@ class Stages:
             if folder not in results
         }
         task = Task(_call, name=name, cache_policy=NO_CACHE, persist_result=False)
-        finishing = ((f, task(c)) for f, c in calls.items()) if on_client else _submit(task, calls)
+        finishing = (
+            ((f, task(c)) for f, c in calls.items()) if on_client else self._submit(task, calls)
+        )
         with closing(finishing):
             results.update(self._shown(name, finishing, len(results), len(jobs)))
         seconds = self.summary.stage_seconds
@@ -81,25 +87,46 @@ class Stages:
                     print(f"{name}: {number}/{total}", file=sys.stderr, flush=True)
                 yield item
 
+    def _submit(
+        self, task: Task[Any, bytes], calls: dict[str, partial[bytes]]
+    ) -> Generator[tuple[str, bytes], None, None]:
+        finished: SimpleQueue[str] = SimpleQueue()
+        waiting: dict[str, Any] = {}
+        try:
+            for folder, call in calls.items():
+                waiting[folder] = task.submit(call)
+                waiting[folder].wrapped_future.add_done_callback(
+                    lambda _, f=folder: finished.put(f)
+                )
+            while waiting:
+                folder = self._next(finished)
+                result = waiting[folder].result()
+                # Dask would compute a result that we still held again, if its worker died.
+                waiting.pop(folder).wrapped_future.release()
+                yield folder, result
+        except KilledWorker as error:
+            raise _stopped(f"workers keep dying in {task.name}, perhaps out of memory") from error
+        except (CancelledError, CommClosedError) as error:
+            raise _stopped("the connection to the Dask scheduler was lost") from error
+        finally:
+            if waiting and self.client.status == "running":
+                with suppress(OSError):
+                    self.client.cancel([future.wrapped_future for future in waiting.values()])
 
-def _submit(
-    task: Task[Any, bytes], calls: dict[str, partial[bytes]]
-) -> Generator[tuple[str, bytes], None, None]:
-    futures: dict[str, Any] = {folder: task.submit(call) for folder, call in calls.items()}
-    folders = {future.wrapped_future: folder for folder, future in futures.items()}
-    try:
-        for finished in (
-            as_completed(folders, loop=next(iter(folders)).client.loop) if calls else ()
-        ):
-            yield folders[finished], futures[folders[finished]].result()
-    except KilledWorker as error:
-        raise DeromanError(
-            f"workers keep dying in the stage {task.name}, perhaps for lack of memory; "
-            "the next run will continue from here"
-        ) from error
-    finally:
-        if waiting := [future for future in folders if not future.done()]:
-            waiting[0].client.cancel(waiting)
+    def _next(self, finished: SimpleQueue[str]) -> str:
+        """Wait as long as it takes, unless the cluster stays without workers."""
+        had_workers = True
+        while True:
+            with suppress(Empty):
+                return finished.get(timeout=PATIENCE_SECONDS)
+            has_workers = bool(self.client.nthreads())
+            if not had_workers and not has_workers:
+                raise _stopped("the Dask cluster has no workers left")
+            had_workers = has_workers
+
+
+def _stopped(cause: str) -> DeromanError:
+    return DeromanError(f"{cause}; the next run will continue from here")
 
 
 def _call(call: Callable[[], bytes]) -> bytes:
@@ -110,6 +137,8 @@ def _call(call: Callable[[], bytes]) -> bytes:
 def _perform(
     expected: str, step: Callable[[Store, str, Job], Result], store: Store, folder: str, job: Job
 ) -> bytes:
+    if store.exists(f"{folder}/{_DONE}"):  # its worker died before the client had the result
+        return store.read_bytes(f"{folder}/{_DONE}")
     try:
         if expected != _VERSION:
             raise WrongWorker(f"has deroman {_VERSION}, not {expected}")

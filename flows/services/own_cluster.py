@@ -10,10 +10,14 @@ from importlib import import_module
 from multiprocessing import resource_tracker
 
 import dask.config
+import pyarrow as pa
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 from distributed.gc import disable_gc_diagnosis
 from distributed.system import MEMORY_LIMIT
+
+from deroman.normalize.converter import converter_for
+from deroman.normalize.options import Options
 
 WORKER_BYTES = 1_500_000_000
 INPUT_BYTES_PER_WORKER = 1_000_000
@@ -76,9 +80,10 @@ def _ctrl_c_postponed() -> Iterator[None]:
 
 
 def warm_up() -> None:
-    """Do a worker's slow imports, which would otherwise wait until the Prefect server is up."""
+    """Load a worker's modules and kernels, which would otherwise wait for the Prefect server."""
     gc.disable()
     for module in ("prefect.task_engine", "prefect_dask", "deroman.flows.pipeline"):
         import_module(module)
     gc.freeze()
     gc.enable()
+    converter_for(Options("ru"), threads=1).count(pa.array(["privet"]), None)

@@ -61,7 +61,10 @@ class Services:
         from deroman.flows.services.own_cluster import own_cluster, warm_up, workers_for
 
         client = self._stack.enter_context(own_cluster(self._workers or workers_for(input_bytes)))
-        warming = [client.submit(warm_up, workers=[one], pure=False) for one in client.nthreads()]
+        warming = [
+            client.submit(warm_up, workers=[one], allow_other_workers=True, pure=False)
+            for one in client.nthreads()
+        ]
         return client, as_completed(warming, loop=client.loop)
 
     def _connect(self) -> "Client":

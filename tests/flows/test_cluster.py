@@ -1,6 +1,7 @@
 """A cluster that was started apart from the run: by infra/start.sh, or by hand."""
 
 import os
+import re
 import subprocess
 from contextlib import ExitStack
 from importlib.metadata import version
@@ -30,6 +31,7 @@ from tests.flows.processes import (
     s3_settings,
     started,
     wait_for,
+    wait_for_port,
     with_own_mounts,
 )
 
@@ -130,6 +132,26 @@ def test_remote_workers_fill_an_s3_store_and_report_to_prefect(cluster, s3_store
     forgotten = deroman("forget", "--store", s3_store, "--author", "user1", env=cluster.env)
     assert "Removed 11 posts" in forgotten.stdout
     assert stored_rows(s3_store) == [row for row in rows(store) if row["author"] != "user1"]
+
+
+@pytest.mark.slow
+def test_a_lost_scheduler_ends_the_run_with_a_message(tmp_path, store):
+    path = write_posts(tmp_path / "chat.jsonl", make_posts(20_000))
+    port = free_port()
+    private = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    run = [BIN / "deroman", "run", path, "--store", store, "--scheduler", f"127.0.0.1:{port}"]
+    with (
+        started(BIN / "dask", "scheduler", "--port", port, *private, **QUIET) as scheduler,
+        started(BIN / "dask", "worker", f"127.0.0.1:{port}", "--no-nanny", *private, **QUIET),
+    ):
+        wait_for_port(port)
+        with started(*run, stderr=subprocess.PIPE, text=True) as process:
+            while not (line := process.stderr.readline()).startswith("fit"):
+                assert re.match(r"\w+: \d+/\d+$", line), line + process.stderr.read()
+            scheduler.kill()
+            errors = process.stderr.read()
+    assert "Error: the connection to the Dask scheduler was lost" in errors, errors
+    assert "20,000 written" in deroman("run", "--store", store).stdout
 
 
 @pytest.mark.slow

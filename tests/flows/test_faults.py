@@ -107,7 +107,11 @@ def test_a_worker_may_be_killed_in_every_stage(posts, store, undisturbed):
         for step in STEPS:
             wait_inside(step, store, process)
             [worker] = [p for p in living(family(process)) if "spawn_main" in " ".join(p.cmdline())]
+            finished = {path: path.stat().st_mtime_ns for path in finished_tasks(store, step)}
             worker.kill()
+            if step == "count":  # these stay in place until the run ends
+                wait_inside("decode", store, process)
+                assert {path: path.stat().st_mtime_ns for path in finished} == finished
         output, errors = process.communicate(timeout=PATIENCE)
     assert BALANCE in output, errors
     assert results(store) == undisturbed

@@ -45,7 +45,9 @@ def test_every_post_gets_one_row_that_any_reader_can_read(tmp_path, store, run_o
     assert json.loads(by_id["a"]["extra"]) == {"n": 3}
     assert by_id["a"]["pack"] == converter_for(Options("ru")).versions()["ru"]
     for folder in ("normalized", "raw"):
-        assert duckdb.sql(f"select count(*) from '{store}/{folder}/*.parquet'").fetchone() == (103,)
+        assert duckdb.sql(f"select count(*) from '{store}/{folder}/*.parquet'").fetchall() == [
+            (103,)
+        ]
         assert len(polars.scan_parquet(store / folder).collect()) == 103
     assert pq.read_table(store / "fits")["step"].to_pylist() == [1, 2, 3]
     assert not (store / "work").exists()
