@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from deroman.models import ngram
-from deroman.models.compiling import kernel, subkernel
+from deroman.models.compiling import kernel, subkernel, wide
 from deroman.models.ragged import Array, Ragged, offsets_of
 from deroman.models.storage import load_arrays, save_arrays
 
@@ -46,10 +46,8 @@ class Automaton:
         self.links = columns["links"]
         self.start = 1 if len(self.links) else 0  # a letter model's node 1 is the word's start
         self.nodes = np.empty(len(columns["letter"]), NODE)
-        _expand(
-            *(columns[name] for name in ("letter", "children", "cost", "stop", "backoff")),
-            self.nodes,
-        )
+        letter, children, cost = columns["letter"], columns["children"], columns["cost"]
+        _expand(letter, children, cost, columns["stop"], columns["backoff"], self.nodes)
 
     @classmethod
     def load(cls, path: Path) -> "Automaton":
@@ -62,8 +60,10 @@ class Automaton:
     def lexicon(cls, words: Ragged, weights: Array) -> "Automaton":
         """A trie in which each prefix costs what all the words below it weigh."""
         lengths, weights = words.lengths, weights / weights.sum()
-        rows, at_node = np.arange(words.size), np.zeros(words.size, np.int64)
-        mass, letters = np.ones(1), [np.zeros(1, np.uint8)]
+        rows: Array = np.arange(words.size)
+        at_node: Array = np.zeros(words.size, np.int64)
+        mass: Array = np.ones(1)
+        letters: list[Array] = [np.zeros(1, np.uint8)]
         costs, stops, children = [_cost(mass)], [], []
         for depth in range(lengths.max() + 1):
             ends = lengths[rows] == depth
@@ -123,7 +123,13 @@ class Automaton:
         backoff: Sequence[Array],
         links: Array,
     ) -> "Automaton":
-        levels = dict(letter=letter, children=children, cost=cost, stop=stop, backoff=backoff)
+        levels = {
+            "letter": letter,
+            "children": children,
+            "cost": cost,
+            "stop": stop,
+            "backoff": backoff,
+        }
         columns = {name: np.concatenate(parts).astype(np.uint8) for name, parts in levels.items()}
         return cls(**columns, links=links.astype(np.int32))
 
@@ -191,7 +197,7 @@ def _score(
     for word in range(len(scores)):
         node, total = start, 0
         for at in range(offsets[word], offsets[word + 1]):
-            node, cost = step(nodes, links, node, np.int64(letters[at]))
+            node, cost = step(nodes, links, node, wide(letters[at]))
             if node < 0:
                 break
             total += cost

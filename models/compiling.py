@@ -5,9 +5,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+wide = cast(Callable[[Any], int], np.int64)
+"""In a kernel, a small integer as a signed 64-bit one: `int` would keep its narrow type."""
 
 # Kernels allocate nothing: without reference counts they compile and run much faster.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

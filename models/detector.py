@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deroman.models.compiling import kernel, subkernel
+from deroman.models.compiling import kernel, subkernel, wide
 from deroman.models.manifest import SHARED
 from deroman.models.ragged import Array, Ragged
 from deroman.models.storage import load_arrays, save_arrays
@@ -55,7 +55,7 @@ def _features(data: Array, start: int, end: int, features: Array) -> int:
     """Caseless n-grams of 2 to 4 bytes, the whole word, and each capital with its place."""
     count, recent, whole = 0, 32, 1
     for at in range(start, end + 1):
-        byte = np.int64(data[at]) if at < end else 32
+        byte = wide(data[at]) if at < end else 32
         if at - start > _LONGEST:
             break
         if 65 <= byte <= 90:

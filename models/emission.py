@@ -13,6 +13,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class Emission:
         beam = {("", 0): 1.0}
         for at, (before, letter) in enumerate(zip([0, *word], [*word, 0], strict=True)):
             last = int(at == len(word) - 1)
-            events = np.flatnonzero(self.letter == letter) if letter else []
+            events: list[int] = np.flatnonzero(self.letter == letter).tolist() if letter else []
             grown: dict[tuple[str, int], float] = defaultdict(float)
             for (text, was_filled), probability in beam.items():
                 for filler, vowel in fillers:
@@ -156,12 +157,13 @@ class Emission:
         before, after, filled = np.indices(self.filler.shape[1:])
         place = (before == 0) * 4 + filled * 2 + (after == 0)
         filler = self.filler
-        for cells, weight in (
+        steps: tuple[tuple[Any, float], ...] = (
             (place, strength),
             (after * 8 + place, 20),
             (before * 8 + place, 40),
             ((before * 64 + after) * 8 + place, 30),
-        ):
+        )
+        for cells, weight in steps:
             filler = _posterior(filler, counts[1], self.letter[spellings:], cells, weight)
         seen = np.concatenate([table.sum(axis=(1, 2, 3)) for table in counts])
         usual = (seen + strength * self.usual) / (_by_letter(seen, self.letter) + strength)
@@ -196,7 +198,7 @@ def normalized(weights: Array, letter: Array) -> Array:
     return probabilities
 
 
-def _posterior(prior: Array, counts: Array, letter: Array, cells: Array, strength: float) -> Array:
+def _posterior(prior: Array, counts: Array, letter: Array, cells: Any, strength: float) -> Array:
     """Move `prior` toward `counts`, by the same factor in all contexts of one cell."""
     cell = np.unique(cells, return_inverse=True)[1].ravel()
 

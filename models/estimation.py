@@ -17,6 +17,7 @@ from deroman.models.word_model import BOUNDARY, SPECIAL_WORDS, UNKNOWN, save_wor
 _SPECIAL = len(SPECIAL_WORDS)
 _LEAST_SPELLING_SHARE = 0.25
 _OPTIONAL_MARK_SHARE = 0.4
+_UNMARKED = 8  # times that an optional mark is left out for each time that it is written
 _LETTER_ORDER = 6
 
 
@@ -68,7 +69,8 @@ class Spelling:
             return
         if not trust:
             is_plain = self.words.hashes() == folded.hashes()
-            self.share = np.where(is_plain, 1.0, _OPTIONAL_MARK_SHARE)
+            seen = evidence / np.maximum(np.bincount(self.group, evidence)[self.group], 1e-300)
+            self.share = np.where(is_plain, 1.0, np.minimum(seen * _UNMARKED, _OPTIONAL_MARK_SHARE))
             return
         factors = np.zeros(64)
         factors[[self.alphabet.number(letter) for letter in trust]] = np.log(list(trust.values()))
@@ -80,7 +82,7 @@ class Spelling:
         self.share = weight / np.bincount(self.group, weight)[self.group]
 
     def likeliest(self, probabilities: Array, most: int) -> tuple[Ragged, Array]:
-        """The most probable words as letter numbers, each group's weight on its careful spellings."""
+        """The most probable words as letter numbers, in their careful spellings."""
         respelled = np.bincount(self.group, probabilities)[self.group] * self.share
         respelled[:_SPECIAL] = 0
         rows = np.argsort(-respelled, kind="stable")[: min(most, np.count_nonzero(respelled))]

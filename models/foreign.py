@@ -18,6 +18,7 @@ _ACCENTS = {letter: unicodedata.normalize("NFD", letter)[0] for letter in "àâ�
 LATIN_ALPHABET = Alphabet(string.ascii_lowercase + string.digits + "'", _ACCENTS)
 UNSEEN = "letters"
 """Beside the languages' lexicons: names, misspellings and identifiers."""
+_DOUBLED_END = -4.0  # yess, byee
 
 
 @cache
@@ -27,7 +28,19 @@ def latin_automaton(name: str) -> Automaton:
 
 def latin_scores(words: Ragged, mixture: Mapping[str, float]) -> Array:
     """Log probabilities of lower-case words under a mixture of `latin_automaton`s."""
-    letters = LATIN_ALPHABET.encode(words)
+    letters, ends = LATIN_ALPHABET.encode(words), words.offsets[1:]
+    doubled = ((words.lengths > 2) & (words.data[ends - 1] == words.data.take(ends - 2))).nonzero()[
+        0
+    ]
+    if not len(doubled):
+        return _mixed(letters, mixture)
+    single = letters.spans(letters.offsets[doubled], letters.lengths[doubled] - 1)
+    scores = _mixed(Ragged.join([letters, single]), mixture)
+    scores[doubled] = np.logaddexp(scores[doubled], scores[words.size :] + _DOUBLED_END)
+    return scores[: words.size]
+
+
+def _mixed(letters: Ragged, mixture: Mapping[str, float]) -> Array:
     scores: Array = np.float32(-8) * (letters.lengths + 1).astype(np.float32)  # any characters
     for name, weight in mixture.items():
         part = latin_automaton(name).log_probabilities(letters) + math.log(weight)

@@ -57,8 +57,8 @@ class Weights:
     out_of_latin: float = -1.0
     within_latin: float = 0.5
     corpus_strength: float = 300.0  # the pack as Dirichlet counts for each letter
-    corpus_floor: float = 0.1  # the least share of the pack's probability that a fit leaves
-    author_latin_strength: float = 50.0
+    corpus_floor: float = 0.25  # the least share of the pack's probability that a fit leaves
+    author_latin_strength: float = 100.0
     author_strength: float = 4.0  # the corpus likewise
 
 

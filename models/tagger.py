@@ -62,7 +62,12 @@ def labels(
 
 class Tagger:
     def __init__(self, embedding: Array, bias: Array, output: Array, output_bias: Array) -> None:
-        self._arrays = dict(embedding=embedding, bias=bias, output=output, output_bias=output_bias)
+        self._arrays = {
+            "embedding": embedding,
+            "bias": bias,
+            "output": output,
+            "output_bias": output_bias,
+        }
         self._layers = [
             np.ascontiguousarray(layer, np.float32)
             for layer in (
@@ -83,8 +88,9 @@ class Tagger:
     def log_probabilities(self, keys: Ragged) -> Array:
         """[position, which label, its value], with positions as in `features`."""
         inputs = features(keys)
-        logits = np.empty((len(inputs), len(self._layers[3])), np.float32)
-        _forward(inputs, *self._layers, np.empty_like(self._layers[1]), logits)
+        embedding, bias, output, output_bias = self._layers
+        logits = np.empty((len(inputs), len(output)), np.float32)
+        _forward(inputs, embedding, bias, output, output_bias, np.empty_like(bias), logits)
         heads = logits.reshape(len(inputs), 2, -1)
         heads -= np.log(np.exp(heads).sum(axis=2, keepdims=True))
         return heads

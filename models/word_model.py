@@ -71,7 +71,7 @@ class WordModel:
         self._lock = threading.Lock()
 
     def numbers(self, words: Ragged) -> Array:
-        """For words whose variant letters are folded: the vocabulary's number, then the ending's."""
+        """For words with variant letters folded: the vocabulary's number, then the ending's."""
         known = self._index.find(words.hashes())
         known[known < 0] = UNKNOWN
         numbers: Array = known << CLASS_BITS | self._endings.classes(words)

@@ -46,7 +46,8 @@ def shares(weights: dict[str, float]) -> dict[str, float]:
 
 def zipf(rank: Rank) -> Rank:
     """A word's share of running text, guessed from its rank."""
-    return 0.1 / (rank + 10)
+    share: Rank = 0.1 / (rank + 10)
+    return share
 
 
 def by_frequency(entries: Entries) -> Iterator[tuple[str, str, float]]:

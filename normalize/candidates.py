@@ -28,7 +28,7 @@ class Candidates(NamedTuple):
 def _beginnings(keys: Ragged, rows: Array) -> Array:
     """Some keys' first eight bytes, as numbers that sort as they do."""
     at = np.minimum(keys.offsets[rows, None] + np.arange(8), keys.offsets[rows + 1, None] - 1)
-    return keys.data[at].view(">u8").ravel().astype(np.uint64)
+    return np.asarray(keys.data[at].view(">u8").ravel(), np.uint64)
 
 
 class CandidateCache:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +31,7 @@ from deroman.normalize.ledger import (
 from deroman.normalize.options import Options
 from deroman.normalize.user_words import user_table
 
-Strings = pa.Array | pa.ChunkedArray
+Strings: TypeAlias = pa.Array | pa.ChunkedArray
 Value = TypeVar("Value")
 
 _LEAST_FIT_WORDS = 100  # fewer cannot move the pack's counts
@@ -150,7 +150,7 @@ class Conversion:
         if chooser is None:
             return np.zeros(self._texts.size, np.int64)
         corpus = sum((ledger.totals(keys) for ledger in self._corpus), np.zeros(len(keys)))
-        known = self._habits and self._habits.by_author(keys, self._authors.size)
+        known = self._habits.by_author(keys, self._authors.size) if self._habits else None
         return chooser.choose(self.batch, corpus, known)
 
     @_Lazy

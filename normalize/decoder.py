@@ -110,7 +110,7 @@ class Decoder:
     def write(self, batch: Batch, parsed: Parsed, posterior: Array) -> tuple[Ragged, Array, Array]:
         """The converted posts, whether each changed, and the confidence in each."""
         tokens, candidates, lattice = parsed
-        node, confidence = choose(lattice, tokens, posterior)
+        node, confidence = choose(lattice, tokens, candidates, posterior)
         chosen, end = np.where(node < 0, node, lattice.candidate[node]), lattice.end[node]
         return *self.render(batch.text, tokens, chosen, end, candidates), confidence
 

@@ -48,7 +48,7 @@ def explain(text: str, options: Options) -> list[Word]:
 def _read(conversion: Conversion, part: Part) -> tuple[Tokens, list[list[tuple[str, float]]]]:
     """The spans that were chosen, and the readings of each; "" where it stays as typed."""
     tokens, candidates, lattice = part.parsed
-    chosen, _ = choose(lattice, tokens, part.posterior)
+    chosen, _ = choose(lattice, tokens, candidates, part.posterior)
     heads = np.flatnonzero(chosen >= 0)
     token = np.arange(len(chosen)).repeat(np.diff(lattice.first_node))
     rivals = (chosen[token] >= 0) & (lattice.end == lattice.end[chosen[token]])
@@ -66,7 +66,7 @@ def _read(conversion: Conversion, part: Part) -> tuple[Tokens, list[list[tuple[s
 
 
 def _written(conversion: Conversion, part: Part, token: Array, nodes: Array) -> list[str]:
-    """Each node's text with the writer's capitals: every reading is rendered as a post of its own."""
+    """Each node's text with the writer's capitals, rendered as a post of its own."""
     tokens, candidates, lattice = part.parsed
     start, end = tokens.start[token], tokens.end[lattice.end[nodes] - 1]
     typed = conversion.batch.text.spans(start, end - start + 1)

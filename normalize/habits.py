@@ -36,7 +36,9 @@ class Habits:
         totals = np.bincount(self._group, counts)[self._group]
         model: Array = (counts + strength * self.usual) / (totals + strength)
         # However rare in a corpus, a habit must stay within reach of the author who has it.
-        return np.maximum(model, self._weights.corpus_floor * self.usual)  # type: ignore[no-any-return]
+        np.maximum(model, self._weights.corpus_floor * self.usual, out=model)
+        # Much Latin comes in long stretches, which make a lone Latin word no likelier.
+        return model if model[-1] < self.usual[-1] else np.append(model[:-2], self.usual[-2:])
 
     def author_prior(self, corpus: Array) -> HabitPrior:
         return HabitPrior(self._group, self._implied, self.usual, corpus, self._strength)

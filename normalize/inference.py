@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.compiling import kernel, subkernel
+from deroman.models.compiling import kernel, subkernel, wide
 from deroman.models.ragged import Array, Ragged
 from deroman.models.word_table import LONGEST_PHRASE
 from deroman.normalize.batch import NO_AUTHOR
@@ -69,7 +69,7 @@ def expected_counts(
     lattice: Lattice, first_token: Array, author: Array, events: Ragged, posterior: Array, size: int
 ) -> EventCounts:
     """How often each author used each of `size` events. Posts with no author are left out."""
-    authors = np.count_nonzero(np.diff(author)) + 1
+    authors = int(np.count_nonzero(np.diff(author))) + 1
     most = min(authors * size, 67 * len(posterior))
     out = EventCounts(np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most))
     first_node = lattice.first_node[first_token]
@@ -144,7 +144,7 @@ def _count_token(
         if posterior[node] > _NEGLIGIBLE:
             candidate = lattice.candidate[node]
             for row in range(events.offsets[candidate], events.offsets[candidate + 1]):
-                _count(prior, counts, np.int64(events.data[row]), sign * posterior[node])
+                _count(prior, counts, wide(events.data[row]), sign * posterior[node])
 
 
 @subkernel
@@ -182,7 +182,7 @@ def _sweep(
             counts.of_group[prior.group[event]] = prior.strength[prior.group[event]]
         while row < len(known.author) and known.author[row] <= who:
             if known.author[row] == who:
-                _count(prior, counts, np.int64(known.event[row]), known.amount[row])
+                _count(prior, counts, wide(known.event[row]), known.amount[row])
             row += 1
         adapts = who != NO_AUTHOR
         sweeps = _SWEEPS if adapts else 1

@@ -12,18 +12,19 @@ from deroman.normalize.tokens import Tokenizer
 
 _BORROWED = 0.1  # of an ordinary romanized post's words are English or French
 _MOSTLY_BORROWED = 0.8  # and of some posts, this many
-_MOSTLY_BORROWED_POSTS = 0.1
-_WIDESPREAD = ("en", "fr")
+_MOSTLY_BORROWED_POSTS = 0.01
+_WIDESPREAD = {"en": 60.0, "fr": 25.0}  # and their odds against any one other language
 _NOISE = 0.004  # any word may be a name or a slip
 _TEMPER = 0.8  # a post's words are not independent witnesses
 _AUTHOR_STRENGTH = 0.5  # the batch's mixture, in posts
 _MOST_KNOWN_POSTS = 30.0  # an earlier corpus must not outweigh a new file
+_DOUBT = 0.2  # leaves a post alone if no language was named: mangling is worse than missing
 _STEPS = 6
 _MOST_FIT_POSTS = 20_000
 
 
 class LanguageChooser:
-    """`offered` maps the detector's classes that a post may get to the languages they borrow from."""
+    """`offered` maps the detector's classes that a post may get to the languages they borrow."""
 
     def __init__(
         self,
@@ -34,6 +35,7 @@ class LanguageChooser:
     ) -> None:
         self._detector, self._offered = detector, list(offered)
         classes = detector.classes
+        self._doubt = _DOUBT if len({name.split("/")[0] for name in offered}) > 1 else 0.5
         # Dialects that are not on offer are too close to count as other languages.
         scripts = {name.startswith("ru/") for name in offered}
         others = [x for x in classes if "/" not in x or x.startswith("ru/") not in scripts]
@@ -52,7 +54,7 @@ class LanguageChooser:
         self._pooling = np.zeros((len(columns), count + 1), np.float32)
         self._pooling[own, own] = 1 - _MOSTLY_BORROWED_POSTS
         self._pooling[own + count, own] = _MOSTLY_BORROWED_POSTS
-        prior = np.array([8.0 if name in _WIDESPREAD else 1.0 for name in others])
+        prior = np.array([_WIDESPREAD.get(name, 1.0) for name in others])
         self._pooling[2 * count :, count] = prior / prior.sum()
         self._tokenizer = Tokenizer("0123456789", glyphs, cased=True)
         self._tokenizer.stretch[ord("a") : ord("z") + 1] = 2
@@ -85,7 +87,7 @@ class LanguageChooser:
                 own = _normalized(evidence * (others + _AUTHOR_STRENGTH * mixture))
             belief[signed] = own
         choice: Array = belief[:, :-1].argmax(axis=1)
-        choice[belief[:, -1] > 0.5] = len(self._offered)
+        choice[belief[:, -1] > self._doubt] = len(self._offered)
         return np.where(has_words, choice, -1)
 
     def _likelihoods(self, batch: Batch) -> tuple[Array, Array]:
@@ -115,13 +117,12 @@ def _normalized(rows: Array) -> Array:
 
 @kernel
 def _mix(probabilities: Array, main: Array, lenders: Array, borrowed: Array, out: Array) -> None:
-    noise = _NOISE / probabilities.shape[1]
     for word in range(len(out)):
         own = probabilities[word]
         for column in range(len(main)):
             first, second = borrowed[column, 0], borrowed[column, 1]
             lent = first * own[lenders[0]] + second * own[lenders[1]]
-            out[word, column] = (1 - first - second) * own[main[column]] + lent + noise
+            out[word, column] = (1 - first - second) * own[main[column]] + lent + _NOISE / len(own)
 
 
 @kernel

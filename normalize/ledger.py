@@ -19,7 +19,7 @@ def post_keys(choices: Sequence[tuple[str, str]]) -> list[Key]:
 
 
 class Ledger:
-    """A counts or habits table, ready for looking up. Rows of unknown keys or authors are unused."""
+    """A counts or habits table, ready for looking up. Unknown keys and authors are unused."""
 
     def __init__(self, table: pa.Table, authors: Index | None = None) -> None:
         self._hashes = _hashes([Ragged.from_arrow(table[name]) for name in COUNTS.names[:4]])

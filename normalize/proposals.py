@@ -108,7 +108,8 @@ class Proposer:
 
     def _search(self, keys: Ragged, floors: Array) -> tuple[Readings, Array]:
         """The readings, and each key's best score. What one lexicon finds spares the next work."""
-        weights, parts = self._weights, []
+        weights = self._weights
+        parts: list[Readings] = []
         best = np.full(keys.size, -np.inf, np.float32)
         for automaton, share in self._pack.lexicons:
             shift, margin = math.log(share), weights.later_margin

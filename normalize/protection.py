@@ -101,7 +101,7 @@ def _gather_suspects(
             before = data[at - 1]
             if triggers[before] and not (before == 46 and byte == 46):
                 suspect = True
-            elif at == start + 1 and (before == 68 and byte == 58 or before | 32 == 120):
+            elif at == start + 1 and ((before == 68 and byte == 58) or before | 32 == 120):
                 suspect |= byte == 58 or byte | 32 == 100 or byte == 80 or 48 <= byte <= 57
             elif 48 <= before <= 57:
                 suspect |= byte <= 57 or before <= 49 or (byte | 32) in (103, 107, 109, 112, 120)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deroman.models.compiling import kernel, subkernel
+from deroman.models.compiling import kernel, subkernel, wide
 from deroman.models.ragged import Array, Ragged
 from deroman.normalize.candidates import Candidates
 from deroman.normalize.lattice import Lattice
@@ -20,6 +20,8 @@ from deroman.normalize.tokens import (
 )
 
 _SMALL, _CAPITAL = 1, 2
+# The lower a word's best score, the likelier its right reading is not among the candidates at all.
+_COMMON, _RARE_RANGE, _RARE_DOUBT = -10.0, 12.0, 0.4
 
 
 def capitals(letters: str) -> Array:
@@ -31,10 +33,12 @@ def capitals(letters: str) -> Array:
     return table if cased else table[:0]
 
 
-def choose(lattice: Lattice, tokens: Tokens, posterior: Array) -> tuple[Array, Array]:
-    """Each token's node, or -1 inside a phrase, and each post's mean probability of its nodes."""
+def choose(
+    lattice: Lattice, tokens: Tokens, candidates: Candidates, posterior: Array
+) -> tuple[Array, Array]:
+    """Each token's node, or -1 inside a phrase, and the share of each post expected to be right."""
     chosen, confidence = np.empty(len(tokens.start), np.int32), np.empty(len(tokens.posts), "f4")
-    _choose(tokens.first, lattice.first_node, lattice.end, posterior, chosen, confidence)
+    _choose(tokens.first, lattice, candidates.score, posterior, chosen, confidence)
     return chosen, confidence
 
 
@@ -81,8 +85,9 @@ def render(
 
 @kernel
 def _choose(
-    first: Array, first_node: Array, end: Array, posterior: Array, chosen: Array, confidence: Array
+    first: Array, lattice: Lattice, score: Array, posterior: Array, chosen: Array, confidence: Array
 ) -> None:
+    first_node, end = lattice.first_node, lattice.end
     for post in range(len(confidence)):
         token, total = first[post], 0.0
         while token < first[post + 1]:
@@ -99,7 +104,8 @@ def _choose(
                         best = node
             if phrase_lead > 0:
                 best = best_phrase
-            total += posterior[best] * (end[best] - token)
+            rarity = min(max((_COMMON - score[lattice.candidate[best]]) / _RARE_RANGE, 0.0), 1.0)
+            total += posterior[best] * (end[best] - token) * (1 - _RARE_DOUBT * rarity)
             for covered in range(token, end[best]):
                 chosen[covered] = best if covered == token else -1
             token = end[best]
@@ -188,14 +194,14 @@ def _render(
                 point, width = read_character(texts, at)
                 while event < first_event[pick + 1] and widths[events[event]] < 0:
                     read, event = read - widths[events[event]] - 1, event + 1
-                spelled = np.int64(widths[events[event]]) if event < first_event[pick + 1] else 1
+                spelled = wide(widths[events[event]]) if event < first_event[pick + 1] else 1
                 case, copies = 0, 1
                 for byte in range(read, min(read + spelled, typed)):
                     case = case or emphasis[0, byte]
                     copies += emphasis[1, byte]
                 for _ in range(copies):
                     if (shouts or case == _CAPITAL) and upper[point] != point:
-                        size = write_character(out, size, np.int64(upper[point]))
+                        size = write_character(out, size, wide(upper[point]))
                     else:
                         size = _copy(texts, at, at + width, out, size)
                 at, event, read = at + width, event + 1, read + spelled

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deroman.models.automaton import LONGEST_WORD, NATS, NEVER, count_bits, step
-from deroman.models.compiling import kernel, subkernel
+from deroman.models.compiling import kernel, subkernel, wide
 from deroman.models.ragged import Array, Ragged, copy_row
 
 LONGEST_KEY = 48
@@ -98,7 +98,7 @@ def _width(typed: Ragged, event: int) -> int:
 def _first_spelling(channel: Channel, beam: Beam, at: int, letter: int) -> int:
     """The chain of a letter's spellings at a position ends with its empty one, if it has one."""
     is_typed = (beam.letters[at] >> letter) & 1
-    return np.int64(beam.first_spelling[at, letter] if is_typed else channel.untyped[letter])
+    return wide(beam.first_spelling[at, letter] if is_typed else channel.untyped[letter])
 
 
 @subkernel
@@ -108,7 +108,7 @@ def _match(keys: Ragged, word: int, channel: Channel, beam: Beam) -> None:
     start, size, key = keys.offsets[word], _width(keys, word), keys.data
     spellings, only_marks = channel.spelling_scores.shape[3], True
     for at in range(size, -1, -1):
-        byte = np.int64(key[start + at]) if at < size else 0
+        byte = wide(key[start + at]) if at < size else 0
         only_marks &= not (at == 0 or byte >= 128 or 48 <= byte <= 57 or 97 <= byte | 32 <= 122)
         beam.closings[at] = spellings if only_marks else -1
         matches[at, _FILLERS, 0] = matches[at, _PREFIXES, 0] = beam.letters[at] = 0
@@ -120,9 +120,9 @@ def _match(keys: Ragged, word: int, channel: Channel, beam: Beam) -> None:
                     key[start + at + same] == typed.data[typed.offsets[event] + same]
                 ):
                     same += 1
-                kind = np.int64(event >= len(channel.letter))
+                kind = wide(event >= len(channel.letter))
                 if same == width and event < spellings:
-                    letter = np.int64(channel.letter[event])
+                    letter = wide(channel.letter[event])
                     beam.next_spelling[at, event] = _first_spelling(channel, beam, at, letter)
                     beam.first_spelling[at, letter] = event
                     beam.letters[at] |= 1 << letter
@@ -156,12 +156,12 @@ def _begin(size: int, root: int, nodes: Array, links: Array, channel: Channel, b
     """Start a hypothesis after each prefix that the key has, the empty one included."""
     letters = channel.prefix_letters
     for column in range(1, beam.matches[0, _PREFIXES, 0] + 1):
-        event = np.int64(beam.matches[0, _PREFIXES, column])
+        event = wide(beam.matches[0, _PREFIXES, column])
         prefix, end = event - len(channel.letter), _width(channel.typed, event)
         node, score = root, np.float64(channel.prefix_scores[prefix])
         for at in range(letters.offsets[prefix], letters.offsets[prefix + 1]):
             if node >= 0:
-                node, cost = step(nodes, links, node, np.int64(letters.data[at]))
+                node, cost = step(nodes, links, node, wide(letters.data[at]))
                 score -= NATS * cost
         if node >= 0 and (prefix == 0 or end + 1 < size):
             row = _place(beam, end * _PHASES, -2 * prefix, score)
@@ -178,12 +178,12 @@ def _extend(
     """Add one native letter to a hypothesis in every way that the key allows."""
     old, bars, matches, at = beam.pool[parent], beam.bars, beam.matches, bucket // _PHASES
     spellings, gaps = channel.spelling_scores.shape[3], channel.filler_scores
-    before = np.int64(channel.letter[old.spelling]) if old.length else 0
-    was_filled = np.int64(old.filler > spellings)
+    before = wide(channel.letter[old.spelling]) if old.length else 0
+    was_filled = wide(old.filler > spellings)
     leads_on = -1 if len(links) else nodes[old.node].letters
     for filler_column in range(1, matches[at, _FILLERS, 0] + 1):
-        filler = np.int64(matches[at, _FILLERS, filler_column])
-        middle, filled = at + _width(channel.typed, filler), np.int64(filler > spellings)
+        filler = wide(matches[at, _FILLERS, filler_column])
+        middle, filled = at + _width(channel.typed, filler), wide(filler > spellings)
         letters, spelling, letter = (
             leads_on & (beam.letters[middle] | channel.untyped_letters),
             -1,
@@ -191,7 +191,7 @@ def _extend(
         )
         end = middle
         while True:
-            spelling = np.int64(beam.next_spelling[middle, spelling]) if end > middle else -1
+            spelling = wide(beam.next_spelling[middle, spelling]) if end > middle else -1
             if spelling < 0:
                 if not letters:
                     break
@@ -215,7 +215,7 @@ def _extend(
                 if score < bar:
                     continue
                 if node < 0:
-                    node, cost = step(nodes, links, np.int64(old.node), letter)
+                    node, cost = step(nodes, links, wide(old.node), letter)
                 if node < 0 or (last and nodes[node].stop == NEVER):
                     continue
                 score -= NATS * (cost + last * nodes[node].stop)
@@ -246,7 +246,7 @@ def _report(
         row = beam.pool[row].parent
     size = text.offsets[count]
     for at in range(start - 1, stop):
-        piece = np.int64(events.data[at]) if at >= start else len(channel.letter) + done.prefix
+        piece = wide(events.data[at]) if at >= start else len(channel.letter) + done.prefix
         size = copy_row(channel.written, piece, text.data, size)
     for at in range(keys.offsets[word] + done.end, keys.offsets[word + 1] * (closing == spellings)):
         text.data[size] = keys.data[at]

@@ -115,8 +115,10 @@ class _Spool:
             pool.shutdown(cancel_futures=True)
         progress(done[-1], done[-1])
         for number, rows in enumerate(self._first_rows):
+            if not rows[-1]:  # empty batches at the very end
+                continue
             own = [self._load(f"{p.run}-{p.start}") for p in pieces if p.run == number]
-            order = np.from_dlpack(self._load(f"run-{number}")["row"].combine_chunks())
+            order: Array = np.from_dlpack(self._load(f"run-{number}")["row"].combine_chunks())
             back = np.empty(rows[-1], np.int64)
             back[order] = np.arange(rows[-1])
             yield pa.concat_tables(own).take(numbers_to_arrow(back))

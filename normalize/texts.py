@@ -25,13 +25,13 @@ def convert_text(text: str, options: Options) -> str:
 def convert_list(
     texts: Sequence[str | None], authors: Iterable[Any] | None, options: Options
 ) -> list[str | None]:
+    if not all(issubclass(kind, str | None) for kind in set(map(type, texts))):
+        raise TypeError("texts must be strings or None")
     try:
         return list(convert_array(pa.array(texts, pa.large_string()), authors, options).to_pylist())
     except UnicodeEncodeError:
         natives = convert_list([text and encodable(text) for text in texts], authors, options)
         return [x and _restored(x, text or "") for x, text in zip(natives, texts, strict=True)]
-    except pa.ArrowTypeError as error:
-        raise TypeError(f"texts must be strings or None: {error}") from error
 
 
 def convert_array(texts: Strings, authors: Iterable[Any] | None, options: Options) -> Strings:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.compiling import kernel, subkernel
+from deroman.models.compiling import kernel, subkernel, wide
 from deroman.models.ragged import Array, Ragged
 from deroman.normalize.batch import Batch
 
@@ -109,7 +109,7 @@ class Tokenizer:
 @subkernel
 def read_character(data: Array, at: int) -> tuple[int, int]:
     """The code point at a byte, or `KNOWN_POINTS - 1` for any higher one, and its width."""
-    lead = np.int64(data[at])
+    lead = wide(data[at])
     if lead < 0x80:
         return lead, 1
     if lead < 0xE0:
@@ -142,7 +142,7 @@ def measure_stretch(data: Array, at: int, end: int, fold: Array, stretch: Array)
     run = 1
     while at + run < end and data[at + run] < 128 and fold[data[at + run]] == fold[data[at]]:
         run += 1
-    kept = np.int64(stretch[fold[data[at]]])
+    kept = wide(stretch[fold[data[at]]])
     return run, kept if run > 2 and kept else run
 
 
@@ -153,7 +153,7 @@ def _glyph_width(data: Array, at: int, glyphs: Array, offsets: Array) -> int:
         while same < width and data[at + same] == glyphs[offsets[glyph] + same]:
             same += 1
         if same == width:
-            return width
+            return wide(width)
     return 0
 
 
@@ -191,7 +191,7 @@ def _split(
         native = quoted = False
         while at < stop:
             point, width = read_character(data, at)
-            kind = np.int64(kinds[point])
+            kind = wide(kinds[point])
             is_letter = kind == _LETTER
             if opens_glyph[data[at]]:
                 matched = _glyph_width(data, at, glyphs, glyph_offsets)
@@ -260,6 +260,6 @@ def _make_keys(
                     size += 1
             else:
                 for _ in range(kept):
-                    size = write_character(keys, size, np.int64(fold[point]))
+                    size = write_character(keys, size, wide(fold[point]))
             at += run * width
         offsets[row + 1] = size

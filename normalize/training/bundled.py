@@ -20,7 +20,7 @@ from deroman.models.word_table import WORDS, WordTable, read_entries
 from deroman.normalize.training.emissions import WordPairs, fit_emission, glyphs_of
 from deroman.normalize.training.latin import write_detector, write_latin_lexicons
 from deroman.normalize.training.recipe import Recipe, Script, Words, read_recipe
-from deroman.normalize.training.sources import Sources
+from deroman.normalize.training.sources import ROMANIZED, Sources
 from deroman.normalize.training.tagging import train_taggers
 from deroman.normalize.training.writing import (
     LETTERS_FILE,
@@ -117,6 +117,17 @@ class ScriptBuilder:
             tagger.save(PACKS / lang / TAGGER_FILE)
             seal(PACKS / lang, replace(packs[lang].manifest, tagger=TAGGER_FILE))
 
+    def learn_from_romanized(self) -> None:
+        """Where native text is scarce, the packs convert open romanized text and learn from it."""
+        texts = [self.sources.weighted(pack.text) for pack in self.script.packs.values()]
+        names = sorted({name for text in texts for name in text if name.startswith(ROMANIZED)})
+        for name in names:
+            self.sources.convert(name, lang=name.removeprefix(ROMANIZED).partition("-")[0])
+        if names:
+            self.write_language_models()
+            for lang in self.script.packs:
+                seal(PACKS / lang, Manifest.load(PACKS / lang))
+
     def _manifest(self, lang: str) -> Manifest:
         script, recipe = self.script, self.script.packs[lang]
         files = {
@@ -148,7 +159,7 @@ class ScriptBuilder:
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--recipe", "recipe_file", type=Path, default=WORDS.parent / "recipe.toml")
-@click.option("--only", multiple=True, help="latin, detector, SCRIPT-words or a language's code.")
+@click.option("--only", multiple=True, help="A step, as a whole build prints them.")
 def main(corpus: Path, recipe_file: Path, only: Sequence[str]) -> None:
     """Rebuild the packs in this checkout from CORPUS."""
     threadpool_limits(1, "blas")  # the matrices are small, and one thread sums in one order
@@ -162,17 +173,19 @@ def main(corpus: Path, recipe_file: Path, only: Sequence[str]) -> None:
 
     if wanted("latin"):
         write_latin_lexicons(SHARED, recipe.other_languages)
-    for name, script in recipe.scripts.items():
-        builder = ScriptBuilder(name, recipe, corpus)
+    builders = {name: ScriptBuilder(name, recipe, corpus) for name in recipe.scripts}
+    for name, builder in builders.items():
         if wanted(f"{name}-words"):
             builder.write_language_models()
-        for lang in filter(wanted, script.packs):
+        for lang in filter(wanted, builder.script.packs):
             builder.write_typing_models(lang)
-        if script.shared and wanted(f"{name}-tagger"):
+        if builder.script.shared and wanted(f"{name}-tagger"):
             builder.write_taggers()
     if wanted("detector"):
         packs = [Pack(PACKS / lang) for script in recipe.scripts.values() for lang in script.packs]
         write_detector(SHARED, packs, recipe.other_languages)
+    for builder in builders.values() if wanted("romanized") else []:
+        builder.learn_from_romanized()
 
 
 if __name__ == "__main__":

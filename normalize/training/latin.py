@@ -1,5 +1,6 @@
 """Builds what all packs share about Latin-script languages: their lexicons, and the detector."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,8 @@ from deroman.models.estimation import letter_model
 from deroman.models.foreign import LATIN_ALPHABET, UNSEEN
 from deroman.models.pack import Pack
 from deroman.models.ragged import Array, Ragged
-from deroman.models.word_table import LATIN, by_frequency
+from deroman.models.storage import read_lines
+from deroman.models.word_table import LATIN, WORDS, by_frequency
 from deroman.normalize.training.sources import word_frequencies
 
 _ELISIONS = {
@@ -27,11 +29,16 @@ _ELISIONS = {
     "m": 0.002,
     "t": 0.001,
 }
+_CHAT_LINE_SHARE = 0.005
 _SAMPLES = 500_000
 
 
 def _frequent(lang: str, most: int) -> dict[str, float]:
     words = dict(islice(word_frequencies(lang).items(), most))
+    chat = WORDS.parent / "text" / f"{lang}-chat.txt"
+    for line in read_lines(chat) if chat.exists() else []:
+        for word in [] if line.startswith("#") else line.split():
+            words[word] = words.get(word, 0) + _CHAT_LINE_SHARE / len(line.split())
     if lang == "fr":  # wordfreq splits l'eau in two
         for word in [word for word in islice(words, 12_000) if word[0] in "aeiouhéêày"]:
             for head, share in _ELISIONS.items():
@@ -72,6 +79,8 @@ def write_detector(folder: Path, packs: Sequence[Pack], other_languages: Sequenc
         words = _draw(_frequent(lang, 100_000), _SAMPLES, random)
         bare = LATIN_ALPHABET.fold(Ragged.of(words[::3])).to_list()
         words[::3] = [word.translate(_BARE) for word in bare]
+        words[::11] = [word + word[-1] for word in words[::11]]  # as in chat: yess
+        words[::59] = [re.sub("[aeiou]", r"\g<0>\g<0>", word, count=1) for word in words[::59]]
         samples[lang] = _recased(words, random)
     labels = np.arange(len(samples)).repeat([len(words) for words in samples.values()])
     every = Ragged.of(word for words in samples.values() for word in words)

@@ -82,7 +82,9 @@ class _Aligner:
         kept = [
             x for x, count in pieces.items() if x and " " not in x and (count > 1 or len(x) == 1)
         ]
-        self._pieces = {piece: at for at, piece in enumerate(["", " ", *kept])}
+        self._pieces: dict[str | None, int] = {
+            piece: at for at, piece in enumerate(["", " ", *kept])
+        }
         start = np.array([0.02 if not piece else 0.05 ** len(piece) for piece in self._pieces])
         self._prior = np.tile(start * 0.05, (len(self._letters), 1))
         for rule in known:
@@ -131,7 +133,7 @@ class _Aligner:
             list(self._pieces),
         )
         cells = np.argwhere((counts > 0.7) & (shares > 0.002)).tolist()
-        return [Rule(self._letters[a], pieces[b], shares[a, b]) for a, b in cells if a]
+        return [Rule(self._letters[a], pieces[b] or "", shares[a, b]) for a, b in cells if a]
 
 
 def _pieces(text: str) -> Iterator[list[str | None]]:
@@ -144,7 +146,7 @@ def _pieces(text: str) -> Iterator[list[str | None]]:
 @subkernel
 def _log_add(a: float, b: float) -> float:
     high, low = max(a, b), min(a, b)
-    return high + np.log1p(np.exp(low - high)) if low > high - 20 else high  # type: ignore[no-any-return]
+    return high + np.log1p(np.exp(low - high)) if low > high - 20 else high
 
 
 @kernel

@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from deroman.models.corpus import Vocabulary
 from deroman.models.errors import DeromanError
@@ -13,8 +14,12 @@ from deroman.models.estimation import Text
 from deroman.models.ragged import Array
 from deroman.models.storage import read_lines
 from deroman.models.word_table import WORDS, by_frequency, read_entries
+from deroman.normalize.converter import Converter
+from deroman.normalize.options import Options
 from deroman.normalize.training.recipe import Credit
 
+ROMANIZED = "romanized/"
+_SURE = 0.75
 _INFLECTED_WORDS = 250_000
 
 
@@ -31,6 +36,7 @@ class Sources:
     def __init__(self, corpus: Path, vocabulary: Vocabulary, credits: Mapping[str, Credit]) -> None:
         self._corpus, self._vocabulary, self._credits = corpus, vocabulary, credits
         self._read: dict[str, Array] = {}
+        self._converted: dict[str, list[str]] = {}
 
     def names(self, pattern: str) -> list[str]:
         if ":" in pattern:
@@ -65,11 +71,24 @@ class Sources:
                 self._read[name] = self._vocabulary.weigh(self._entries(name))
         return [(self._read[name], share) for name, share in shares.items()]
 
+    def convert(self, name: str, lang: str) -> None:
+        """Let a romanized file serve as native text: the posts that a first pack is sure of."""
+        posts = Converter(Options(lang)).convert(pa.array(self._posts(name))).posts.to_pylist()
+        self._converted[name] = [
+            x["native"] for x in posts if x["confidence"] > _SURE and x["lang"]
+        ]
+        self._read.pop(name, None)
+
     def posts(self, patterns: list[str]) -> list[str]:
-        rows = [row for p in patterns for name in self.names(p) for row in self._lines(name)[1:]]
+        return [post for p in patterns for name in self.names(p) for post in self._posts(name)]
+
+    def _posts(self, name: str) -> list[str]:
+        rows = read_lines(self._corpus / name)[1:]
         return list(dict.fromkeys(row.partition("\t")[2] for row in rows))
 
     def _lines(self, name: str) -> list[str]:
+        if name.startswith(ROMANIZED):
+            return self._converted.get(name, [])
         own = name.startswith("own:")
         lines = read_lines(WORDS.parent / name[4:] if own else self._corpus / name)
         return [line for line in lines if not line.startswith("# ")]

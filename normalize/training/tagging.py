@@ -30,8 +30,8 @@ def train_taggers(packs: Mapping[str, Pack]) -> dict[str, Tagger]:
         rows = order[start : start + _BATCH]
         rate = 0.008 * (1 - start / len(order)) * min(1, (start + _BATCH) / (100 * _BATCH))
         gradients = _gradients(layers, inputs[rows], wanted[rows], weight[rows], random)
-        for arrays in zip(layers, gradients, means, squares, strict=True):
-            _adam(*(array.ravel() for array in arrays), rate)
+        for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
+            _adam(layer.ravel(), gradient.ravel(), mean.ravel(), square.ravel(), rate)
     embedding, output, output_bias = layers
     return {
         lang: Tagger(embedding[:FEATURES], embedding[FEATURES + number], output, output_bias)

@@ -55,11 +55,12 @@ def convert(
     ['أنا عايز أروح', None]
     """
     from deroman.normalize import texts
+    from deroman.normalize.converter import Strings
 
     options = _options(lang, adapt, words)
     if isinstance(text, str):
         return texts.convert_text(text, options)
-    if isinstance(text, texts.Strings):
+    if isinstance(text, Strings):
         return texts.convert_array(text, authors, options)
     if isinstance(text, bytes | Mapping) or not isinstance(text, Iterable):
         raise TypeError(f"expected a string, a list or an Arrow array, not {type(text).__name__}")

@@ -20,7 +20,7 @@ def explain(text: tuple[str, ...], lang: str, words: Path | None) -> None:
     """
     from deroman import api
 
-    for post in [" ".join(text)] if text else click.get_text_stream("stdin", "utf-8", "replace"):
+    for post in [" ".join(text)] if text else click.open_file("-", encoding="utf-8"):
         explained = api.explain(post, lang, words=words)
         width = max((len(word.typed) for word in explained), default=0)
         for word in explained:

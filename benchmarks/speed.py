@@ -1,0 +1,158 @@
+"""Times whole processes, ours and the peers', on the same files: python -m benchmarks.speed DATA"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pyarrow as pa
+
+import deroman
+from benchmarks import inputs
+from benchmarks.tables import print_table
+
+DEROMAN = [Path(sys.executable).with_name("deroman")]
+PEER = [sys.executable, Path(__file__).with_name("peers.py")]
+EXAMPLES = Path(__file__).parent.parent / "examples"
+FRANCO_STRIDE = 100  # it is timed on every hundredth post
+
+
+def timed(*command, stdin=b"", **environment):
+    """Seconds by the clock, and peak memory in MB."""
+    with tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            env=os.environ | environment,
+        )
+        process.stdin.write(stdin)
+        process.stdin.close()
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            errors.seek(0)
+            sys.exit(f"{command} failed:\n{errors.read().decode()}")
+        return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
+
+
+def throughput(label, path, *command):
+    seconds, _ = timed(*command)
+    words = sum(len(post["text"].split()) for post in read(path))
+    return [label, f"{words:,}", f"{seconds:.1f}", f"{words / seconds:,.0f}"]
+
+
+def in_python(path, kind):
+    """For a process of its own: only the call is timed, loading the pack included."""
+    posts = read(Path(path))
+    texts, authors = ([post[key] for post in posts] for key in ("text", "author"))
+    if kind == "Arrow array":
+        texts, authors = pa.array(texts), pa.array(authors)
+    start = time.perf_counter()
+    deroman.convert(texts, "ru", authors=authors)
+    print(time.perf_counter() - start)
+
+
+def files(folder):
+    russian, arabizi, out = folder / "russian.jsonl", folder / "arabizi.jsonl", folder / "out.jsonl"
+    sample = inputs.write_posts(
+        folder / "sample.jsonl", (x.values() for x in read(arabizi)[::FRANCO_STRIDE])
+    )
+    rows = []
+    for path, lang, peers in ((russian, "ru", ["cyrtranslit"]), (arabizi, "ary", ["aaransia"])):
+        for option in (lang, "auto"):
+            convert = [*DEROMAN, "convert", path, "-o", out, "--force", "--lang", option]
+            rows.append(throughput(f"{path.stem}: `convert --lang {option}`", path, *convert))
+        rows += [throughput(f"{path.stem}: {x}", path, *PEER, x, lang, path, out) for x in peers]
+    franco = "egyptian-arabizi-franco"
+    rows.append(throughput(f"arabizi sample: {franco}", sample, *PEER, franco, "ary", sample, out))
+    words = int(rows[0][1].replace(",", ""))
+    for kind in ("list", "Arrow array"):
+        code = f"from benchmarks.speed import in_python; in_python({str(russian)!r}, {kind!r})"
+        seconds = float(subprocess.check_output([sys.executable, "-c", code]))
+        rows.append(
+            [
+                f"russian: `deroman.convert()`, {kind}",
+                f"{words:,}",
+                f"{seconds:.1f}",
+                f"{words / seconds:,.0f}",
+            ]
+        )
+    print_table(["Work", "Words", "Seconds", "Words a second"], rows)
+
+
+def one_post(path, lang):
+    """The median over posts that were not converted before."""
+    tens = (post["text"].split()[:10] for post in read(path)[:20_000])
+    posts = list(dict.fromkeys(" ".join(words) for words in tens if len(words) == 10))[:1100]
+    deroman.convert(posts[:100], lang)
+    times = []
+    for post in posts[100:]:
+        start = time.perf_counter()
+        deroman.convert(post, lang)
+        times.append(time.perf_counter() - start)
+    return f"{1000 * statistics.median(times):.2f} ms"
+
+
+def latencies(folder):
+    def median(*arguments, stdin=b""):
+        seconds = [timed(*DEROMAN, *arguments, stdin=stdin)[0] for _ in range(5)]
+        return f"{statistics.median(seconds):.2f} s"
+
+    line = b"4to mowet bit' ly4we\n"
+    first, _ = timed(*DEROMAN, "convert", stdin=line, NUMBA_CACHE_DIR=str(folder / "empty"))
+    runs = [
+        timed(*DEROMAN, "run", *sorted(EXAMPLES.glob("*.jsonl")), "--store", folder / f"store-{n}")[
+            0
+        ]
+        for n in range(3)
+    ]
+    rows = [
+        ["`deroman --help`", median("--help")],
+        ["One Russian line through `convert`", median("convert", stdin=line)],
+        ["One Arabizi line", median("convert", stdin=b"ana 3ayez aroo7\n")],
+        ["The very first line, which compiles", f"{first:.1f} s"],
+        [
+            "`deroman.convert()`, a new ten-word Russian post",
+            one_post(folder / "russian.jsonl", "ru"),
+        ],
+        ["The same in Arabizi", one_post(folder / "arabizi.jsonl", "aeb")],
+        ["`deroman run` on `examples/`", f"{statistics.median(runs):.1f} s"],
+    ]
+    print_table(["Work", "Time"], rows)
+
+
+def training(folder):
+    material = ["--native", folder / "native.txt", "--romanized", folder / "russian.jsonl"]
+    seconds, memory = timed(*DEROMAN, "train", *material, "-o", folder / "pack")
+    print_table(
+        ["Work", "Seconds", "Peak memory"],
+        [["`train`, 10 million native words", f"{seconds:.0f}", f"{memory:,.0f} MB"]],
+    )
+
+
+TABLES = {"files": files, "latencies": latencies, "training": training}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run(
+            [sys.executable, "-m", "benchmarks.inputs", arguments.data, scratch], check=True
+        )
+        for lang in ("ru", "arz"):  # compile beforehand
+            timed(*DEROMAN, "convert", EXAMPLES / "russian.jsonl", "--lang", lang)
+        for name in arguments.only:
+            TABLES[name](Path(scratch))
