@@ -22,9 +22,12 @@ start() {
   "$@" &
   pids+=($!)
 }
+# Last first: each service says goodbye to those before it, and would keep trying if they were gone.
 stop() {
-  kill "${pids[@]}" 2>/dev/null || true
-  wait
+  for ((i = ${#pids[@]} - 1; i >= 0; i--)); do
+    kill "${pids[i]}" 2>/dev/null || true
+    wait "${pids[i]}" || true
+  done
 }
 check() {
   for pid in "${pids[@]}"; do

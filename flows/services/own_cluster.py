@@ -23,6 +23,8 @@ WORKER_BYTES = 1_500_000_000
 INPUT_BYTES_PER_WORKER = 1_000_000
 
 _SETTINGS = {
+    # With Dask's value, every large temporary array is fetched anew from the system.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.scheduler.http.routes": [],

@@ -107,6 +107,7 @@ def test_later_runs_convert_only_new_posts_and_keep_few_files(tmp_path, store, r
     assert contents(store) == written
 
 
+@pytest.mark.slow
 def test_an_authors_habits_carry_over(tmp_path, run_on):
     def confidence(author):
         into = tmp_path / author
