@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar, get_type_hints
 
 from distributed import Client, KilledWorker, get_worker
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from pydantic import TypeAdapter

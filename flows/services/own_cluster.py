@@ -22,7 +22,7 @@ from deroman.normalize.options import Options
 WORKER_BYTES = 1_500_000_000
 INPUT_BYTES_PER_WORKER = 1_000_000
 
-_SETTINGS = {
+_SETTINGS: dict[str, object] = {
     # With Dask's value, every large temporary array is fetched anew from the system.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     "distributed.worker.profile.enabled": False,
