@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,20 +33,26 @@ def vector_kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-class _FirstCompileNotice(event.Listener):  # type: ignore[misc]
-    given = False
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Says why there is a wait, and runs `actions`, when the first kernel is not in the cache."""
+
+    def __init__(self) -> None:
+        self.actions: list[Callable[[], None]] = []
+        self._has_come = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].__module__.startswith("deroman."):
-            self.given = True
+        if not self._has_come and started.data["dispatcher"].__module__.startswith("deroman."):
+            self._has_come = True
             print("deroman: compiling for this machine; later runs skip this.", file=sys.stderr)
+            for action in self.actions:
+                action()
 
     def on_end(self, ended: Any) -> None:
         pass
 
 
-event.register("numba:compile", _FirstCompileNotice())
+first_compilation = _FirstCompilation()
+event.register("numba:compile", first_compilation)

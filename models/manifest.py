@@ -22,6 +22,7 @@ _NAMES = {
 }
 BUNDLED = tuple(_NAMES.values())
 _GROUPS = {"auto": BUNDLED, "ar": BUNDLED[1:], "arabic": BUNDLED[1:]}
+NAMES = frozenset([*_NAMES, *BUNDLED, *_GROUPS])
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def write_manifest(folder: Path, fields: dict[str, Any]) -> None:
 def resolve(lang: str) -> tuple[str, ...]:
     """The bundled packs' names, or the folders, that a `--lang` value stands for."""
     name = _NAMES.get(lang.strip().lower(), lang.strip().lower())
-    if name in _GROUPS or name in BUNDLED:
+    if name in NAMES:
         return _GROUPS.get(name, (name,))
     if lang and Path(lang).is_dir():
         return (str(Path(lang).resolve()),)

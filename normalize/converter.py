@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from deroman.models.detector import bundled_detector
 from deroman.models.errors import DeromanError
-from deroman.models.manifest import MANIFEST_FILE
+from deroman.models.manifest import MANIFEST_FILE, NAMES
 from deroman.models.pack import load_pack
 from deroman.models.ragged import Array, Index, Ragged, numbers_to_arrow, presence
 from deroman.normalize.batch import NO_AUTHOR, Batch
@@ -249,6 +249,8 @@ def _cached(options: Options, threads: int | None, _stamp: object) -> Converter:
 
 def converter_for(options: Options, threads: int | None = None) -> Converter:
     """The process's converter for these options; a new one if their pack was trained again."""
+    if options.lang in NAMES:
+        return _cached(options, threads, None)
     manifest = Path(options.lang, MANIFEST_FILE)
     stamp = (manifest.resolve(), manifest.stat().st_mtime_ns) if manifest.is_file() else None
     return _cached(options, threads, stamp)

@@ -63,19 +63,20 @@ _TRIGGERS[list(b"@#:;=/\\_<&$%.(-")] = 1
 
 
 def hide_protected(data: Array) -> Array:
-    """A copy of a batch's bytes with `HIDDEN` in place of each protected one."""
+    """A batch's bytes with `HIDDEN` in place of each protected one."""
     suspects = np.empty(len(data) + 1, np.uint8)
     chunks = np.empty((2, len(data) // 2 + 1), np.int64)
     size, count = _gather_suspects(data, _TRIGGERS, suspects, chunks[0], chunks[1])
-    spans = [match.span() for match in _IN_CHUNKS.finditer(suspects[:size].tobytes())]
-    found = np.array(spans, np.int64).reshape(-1, 2)
-    found += chunks[1, chunks[0, :count].searchsorted(found[:, :1], "right") - 1]
+    inner = [match.span() for match in _IN_CHUNKS.finditer(suspects[:size].tobytes())]
     whole = data.tobytes()
-    spans = [match.span() for pattern in _SPANS for match in pattern.finditer(whole)]
-    starts, ends = np.concatenate([found, np.array(spans, np.int64).reshape(-1, 2)]).T
+    outer = [match.span() for pattern in _SPANS for match in pattern.finditer(whole)]
+    if not inner and not outer:
+        return data
+    spans = np.array(inner + outer, np.int64)
+    chunk = chunks[0, :count].searchsorted(spans[: len(inner), :1], "right") - 1
+    spans[: len(inner)] += chunks[1, chunk]
     hidden = data.copy()
-    if len(starts):
-        hidden[ranges(starts, ends - starts)] = HIDDEN
+    hidden[ranges(spans[:, 0], spans[:, 1] - spans[:, 0])] = HIDDEN
     return hidden
 
 

@@ -15,6 +15,7 @@ from deroman.flows.store import Store, identity
 from deroman.flows.store.layout import HABITS, HABITS_SCHEMA, NORMALIZED, NORMALIZED_SCHEMA
 from deroman.flows.store.manifest import Manifest, Part
 from deroman.normalize import counts
+from deroman.normalize.formats.kept import Masked
 
 if TYPE_CHECKING:
     from deroman.normalize.converter import Conversion
@@ -56,11 +57,12 @@ class _Batch:
 
     def __init__(self, store: Store, job: DecodeJob) -> None:
         self.manifest = store.manifest()
-        columns = ["source", "author", "text", "input"]
+        columns = ["source", "author", "text", "extra", "input"]
         tables = [waiting_rows(store, self.manifest, part, columns) for part in job.parts]
         self.posts = pa.concat_tables(tables).combine_chunks()
         self.starts = np.cumsum([0, *map(len, tables)])
         self.authors = identity.author_keys(self.posts)
+        self.masked = Masked(*(self.posts[name].combine_chunks() for name in ("text", "extra")))
         self._fitted = {fitted.options: fitted for fitted in job.fitted}
         self._store = store
         self._habits = self._earlier_habits(job.habits)
@@ -82,7 +84,7 @@ class _Batch:
         for number, rows in by_options(self.manifest, self.posts):
             options, fitted = self.manifest.options[number], self._fitted[number]
             conversion = checked_converter(options, fitted.versions).convert(
-                self.posts["text"].take(rows).combine_chunks(),
+                self.masked.texts.take(rows),
                 self.authors.take(rows),
                 corpus=self._store.read_table(fitted.corpus),
                 habits=self._habits,
@@ -119,6 +121,7 @@ def decode(store: Store, folder: str, job: DecodeJob) -> DecodeResult:
         store.write_table(name, conversion.counts)
         result.counts.append((model, name))
     posts = pa.concat_tables(converted).take(np.argsort(np.concatenate(places)))
+    posts = posts.set_column(0, "native", batch.masked.restore(posts["native"].combine_chunks()))
     habits, homes = batch.stored_habits(learned)
     for place, part in enumerate(job.parts):
         start, end = batch.starts[place : place + 2]

@@ -214,3 +214,11 @@ def test_an_unknown_language_is_refused_before_a_store_is_made(tmp_path, store, 
     with pytest.raises(DeromanError, match="klingon"):
         run_on(Input(path, options=Options("klingon")))
     assert not store.exists()
+
+
+def test_what_a_chat_marks_as_no_text_is_kept_as_convert_keeps_it(tmp_path, store, run_on):
+    chat = tmp_path / "chat.txt"
+    chat.write_text("14/03/2024, 09:05 - Vera: privet @\u2068Gleb Orlov\u2069 kak dela\n", "utf-8")
+    run_on(chat)
+    natives = ds.dataset(store / "normalized").to_table()["native"].to_pylist()
+    assert natives == ["привет @\u2068Gleb Orlov\u2069 как дела"]

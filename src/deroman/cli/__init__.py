@@ -1,5 +1,6 @@
 """The command line. A command's module imports its machinery only when it runs."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -35,6 +36,8 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports make many objects and no garbage: collecting less often saves a tenth of a second.
+        gc.set_threshold(100_000)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

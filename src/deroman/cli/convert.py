@@ -54,16 +54,18 @@ def convert(
     from deroman.normalize.formats.options import ReadOptions
     from deroman.normalize.options import Options
     from deroman.normalize.user_words import read_words
+    from deroman.normalize.warm_up import compiling_in_parallel
 
     # Unwinding, unlike the default, removes a half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    notes = convert_file(
-        None if file == _STREAM else file,
-        None if output == _STREAM else output,
-        Options(lang, adapt, read_words(words)),
-        ReadOptions(format, text_column, author_column),
-        force=force,
-    )
+    with compiling_in_parallel():
+        notes = convert_file(
+            None if file == _STREAM else file,
+            None if output == _STREAM else output,
+            Options(lang, adapt, read_words(words)),
+            ReadOptions(format, text_column, author_column),
+            force=force,
+        )
     for note in notes[:_MOST_NOTES]:
         click.echo(f"Not converted: {note}", err=True)
     if len(notes) > _MOST_NOTES:
