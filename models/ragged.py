@@ -11,6 +11,7 @@ from deroman.models.compiling import kernel, subkernel
 
 Array = NDArray[Any]
 _LARGE = pa.large_string()
+_EMPTY_CELLS = np.full((256, 2), -1, np.int64)
 
 
 def numbers_to_arrow(numbers: Array, present: Array | None = None) -> pa.Array:
@@ -174,7 +175,7 @@ class Index:
 
     def __init__(self, keys: Array | None = None) -> None:
         self.size = 0
-        self._cells = np.full((256, 2), -1, np.int64)
+        self._cells = _EMPTY_CELLS.copy()
         if keys is not None:
             self.add(keys)
 
@@ -186,7 +187,7 @@ class Index:
 
     def add(self, keys: Array) -> tuple[Array, Array]:
         """Each key's number, and where in `keys` the new ones first stand."""
-        numbers, firsts = np.empty((2, len(keys)), np.int32)
+        numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
         known, done = self.size, 0
         while True:
             room = len(self._cells) // 2
@@ -198,7 +199,8 @@ class Index:
                 self.size,
                 room,
             )
-            firsts[self.size - known : size - known] += done
+            if done:
+                firsts[self.size - known : size - known] += done
             self.size, done = size, done + probed
             if done == len(keys):
                 return numbers, firsts[: size - known]

@@ -107,6 +107,8 @@ class WordModel:
     def _meet(self, numbers: Array) -> None:
         """Make the Python objects that KenLM needs, only for words that come up."""
         new = np.array(list(set(numbers[~self._met[numbers]].tolist())), np.int64)
+        if not len(new):
+            return
         empty = kenlm.State()
         self.kenlm.NullContextWrite(empty)
         for number, word in zip(new.tolist(), self._words.take(new).to_list(), strict=True):

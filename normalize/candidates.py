@@ -51,10 +51,11 @@ class CandidateCache:
             missing = (numbers < 0).nonzero()[0]
             if len(missing):
                 fresh, firsts = Index().add(hashes[missing])
-                # Words that begin alike walk the same parts of the lexicons, still in the cache.
-                order = _beginnings(keys, missing[firsts]).argsort()
-                numbers[missing] = self._index.size + order.argsort()[fresh]
-                new = missing[firsts[order]]
+                if len(firsts) > _CHUNK:
+                    # Words that begin alike walk the same parts of the lexicons, still cached.
+                    order = _beginnings(keys, missing[firsts]).argsort()
+                    fresh, firsts = order.argsort()[fresh], firsts[order]
+                numbers[missing], new = self._index.size + fresh, missing[firsts]
                 self._learn(keys.take(new), hashes[new])
             return numbers
 

@@ -34,6 +34,7 @@ class LanguageChooser:
         own_words: Ragged,
     ) -> None:
         self._detector, self._offered = detector, list(offered)
+        self._prior = np.append(np.full(len(offered), 0.7 / len(offered)), 0.3)
         classes = detector.classes
         self._doubt = _DOUBT if len({name.split("/")[0] for name in offered}) > 1 else 0.5
         # Dialects that are not on offer are too close to count as other languages.
@@ -67,7 +68,7 @@ class LanguageChooser:
         `corpus[choice]` and `known[author, choice]` count the posts that earlier batches held.
         """
         likelihood, has_words = self._likelihoods(batch)
-        prior = np.append(np.full(len(self._offered), 0.7 / len(self._offered)), 0.3)
+        prior = self._prior.copy()
         if corpus is not None and corpus.sum():
             prior += corpus * min(1.0, _MOST_KNOWN_POSTS / corpus.sum())
         sample = likelihood[has_words][:: len(likelihood) // _MOST_FIT_POSTS + 1]

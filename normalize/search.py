@@ -1,5 +1,6 @@
 """Beam search for the native words that a typed word may stand for."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -75,6 +76,7 @@ class Searcher:
         empty = np.flatnonzero(typed.lengths[: len(emission.spelling)] == 0)
         untyped = np.full(64, -1, np.int16)
         untyped[emission.letter[empty]], first[empty] = empty, 255  # no key holds that byte
+        self._own = threading.local()  # each thread's beams, kept between calls
         self._channel = Channel(
             typed,
             Ragged.of([*written, *(prefix.text + prefix.letters for prefix in prefixes)]),
@@ -112,7 +114,12 @@ class Searcher:
         )
         if roots is None:
             roots = np.full(keys.size, automaton.start, np.int64)
-        scratch = Beam.empty(len(self._channel.letter), beam, margin, byte_cost)
+        beams = vars(self._own).setdefault("beams", {})
+        if (beam, margin, byte_cost) not in beams:
+            beams[beam, margin, byte_cost] = Beam.empty(
+                len(self._channel.letter), beam, margin, byte_cost
+            )
+        scratch = beams[beam, margin, byte_cost]
         count = search_keys(
             keys, roots, floors, automaton.nodes, automaton.links, self._channel, scratch, found
         )

@@ -6,7 +6,19 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
+
 from deroman.models.compiling import first_compilation
+from deroman.models.manifest import Weights
+from deroman.models.pack import load_pack
+from deroman.models.ragged import Ragged
+from deroman.normalize.candidates import Candidates
+from deroman.normalize.inference import HabitPrior, posteriors
+from deroman.normalize.lattice import Lattice, Phrases, build_lattice
+from deroman.normalize.ranking import rank
+from deroman.normalize.rendering import choose, render
+from deroman.normalize.search import Readings
+from deroman.normalize.tokens import Tokenizer, Tokens
 
 
 @contextmanager
@@ -27,20 +39,19 @@ def compiling_in_parallel() -> Iterator[None]:
 
 
 def _compile_later_steps() -> None:
-    """A post with no words needs every step but the search, which the first process is at."""
-    import numpy as np
-
-    from deroman.models.pack import load_pack
-    from deroman.models.ragged import Ragged
-    from deroman.normalize.batch import NO_AUTHOR, Batch
-    from deroman.normalize.decoder import Decoder
-    from deroman.normalize.protection import POST_END
-
-    text = Ragged.of([""]).each_followed_by(POST_END)
-    batch = Batch(text, text.data, np.full(1, NO_AUTHOR, np.int32))
-    decoder = Decoder(load_pack("ru"), "phonetic")
-    parsed = decoder.parse(batch, np.arange(1))
-    decoder.write(batch, parsed, decoder.infer(parsed, batch.author, decoder.habits.usual)[0])
+    """Run the steps on no posts, the last first, so that the two processes meet in the middle."""
+    longs, ints, floats, octets, truths, doubles = (np.zeros(0, kind) for kind in "lifB?d")
+    first = np.zeros(1, np.int64)
+    text, events = Ragged(octets, first), Ragged(np.zeros(0, np.int16), first)
+    tokens = Tokens(longs, first, longs, longs, octets)
+    candidates = Candidates(first, floats, octets, ints, ints, floats, text, events)
+    lattice = Lattice(first, ints, ints, floats, Ragged(ints, first), first, floats, truths, 0.0)
+    render(text, tokens, ints, ints, candidates, Tokenizer(), longs, ints)
+    choose(lattice, tokens, candidates, floats)
+    posteriors(lattice, first, ints, events, HabitPrior(octets, longs, doubles, doubles, doubles))
+    words = load_pack("ru").word_model
+    build_lattice(tokens, ints, Phrases(longs, longs), candidates, words, Weights())
+    rank(Readings.given(longs, floats, text), floats, floats, Weights(), octets, 0)
 
 
 if __name__ == "__main__":

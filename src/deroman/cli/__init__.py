@@ -1,5 +1,6 @@
 """The command line. A command's module imports its machinery only when it runs."""
 
+import atexit
 import gc
 from importlib import import_module
 from typing import Any
@@ -36,8 +37,9 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Imports make many objects and no garbage: collecting less often saves a tenth of a second.
+        # Imports make many objects and no garbage, so collecting them early or at exit only costs.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
