@@ -63,21 +63,21 @@ _TRIGGERS[list(b"@#:;=/\\_<&$%.(-")] = 1
 
 
 def hide_protected(data: Array) -> Array:
-    """A batch's bytes with `HIDDEN` in place of each protected one."""
+    """A batch's bytes with `HIDDEN` in place of each protected one, and only plain spaces."""
+    whole = data.tobytes().replace("\u00a0".encode(), b"  ").replace("\u202f".encode(), b"   ")
+    data = np.frombuffer(bytearray(whole), np.uint8)
     suspects = np.empty(len(data) + 1, np.uint8)
     chunks = np.empty((2, len(data) // 2 + 1), np.int64)
     size, count = _gather_suspects(data, _TRIGGERS, suspects, chunks[0], chunks[1])
     inner = [match.span() for match in _IN_CHUNKS.finditer(suspects[:size].tobytes())]
-    whole = data.tobytes()
     outer = [match.span() for pattern in _SPANS for match in pattern.finditer(whole)]
     if not inner and not outer:
         return data
     spans = np.array(inner + outer, np.int64)
     chunk = chunks[0, :count].searchsorted(spans[: len(inner), :1], "right") - 1
     spans[: len(inner)] += chunks[1, chunk]
-    hidden = data.copy()
-    hidden[ranges(spans[:, 0], spans[:, 1] - spans[:, 0])] = HIDDEN
-    return hidden
+    data[ranges(spans[:, 0], spans[:, 1] - spans[:, 0])] = HIDDEN
+    return data
 
 
 @kernel

@@ -31,7 +31,7 @@ def read_references(path: Path) -> References:
         if name := next((present[name] for name in names if name in present), None):
             found[role] = [cell or "" for cell in table[name].to_pylist()]
         elif role != "author":
-            raise DeromanError(f"{path}: no column {role!r} among {', '.join(table.column_names)}")
+            raise DeromanError(f"{path}: no column {role!r} among {table.column_names}")
     return References(found["text"], found["reference"], found.get("author"))
 
 

@@ -143,7 +143,7 @@ def measure_stretch(data: Array, at: int, end: int, fold: Array, stretch: Array)
     while at + run < end and data[at + run] < 128 and fold[data[at + run]] == fold[data[at]]:
         run += 1
     kept = wide(stretch[fold[data[at]]])
-    return run, kept if run > 2 and kept else run
+    return run, 1 if data[at] == 32 else kept if run > 2 and kept else run
 
 
 @subkernel

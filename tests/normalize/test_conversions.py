@@ -102,6 +102,14 @@ def test_what_is_no_word_stays_as_typed(kept):
     assert deroman.convert(f"shoof {kept} shokran", "arz") == f"شوف {kept} شكرا"
 
 
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "  "])
+def test_other_spaces_are_read_as_one_and_kept(space):
+    typed, native = "@omar in sha allah el beit kbeer", "@omar إن شاء الله البيت كبير"
+    converted = deroman.convert(typed.replace(" ", space), "arz")
+    assert converted.replace(space, " ") == native
+    assert converted.count(space) == 3
+
+
 def test_one_file_holds_all_languages_and_both_styles():
     romanized = [*RUSSIAN, *(row[1:] for row in ARABIC[:3] + ARABIC[-4:])]
     texts = [typed for typed, _ in romanized]
