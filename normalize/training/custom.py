@@ -24,7 +24,7 @@ from deroman.models.priors import (
 )
 from deroman.models.ragged import Ragged
 from deroman.models.storage import read_lines
-from deroman.models.word_table import JOINS, Entries, WordTable, read_entries, shares
+from deroman.models.word_table import JOINS, Entries, WordTable, read_entries, shares, zipf
 from deroman.normalize.converter import Conversion, Converter
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.posts import pieces, read_posts
@@ -38,8 +38,10 @@ from deroman.normalize.training.parallel import aligned_words
 from deroman.normalize.training.writing import keyed, seal
 
 _STYLE = "trained"
+_LEAST_SAMPLE = 3000  # words: in fewer, seeing one says little about its frequency
+_PACK_STRENGTH = 100  # an extended pack's spellings, as counts for each letter
 _MOST_POSTS = 10_000
-_EARLIER_READINGS = 0.7  # a table's entry, in occurrences: one correction outweighs it
+_EARLIER_READINGS = 0.3  # a table's entry, in occurrences: one correction outweighs it
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,11 @@ class _Trainer:
         long_letters, path = pack.manifest.long_letters, self._material.table
         entries = pack.table.entries() if self._keeps_typing else {}
         given = keyed([read_entries(path)], long_letters) if path else {}
+        frequency = {
+            typed: zipf(float(rank))
+            for table in (entries, given)
+            for rank, typed in enumerate(table)
+        }
         learned: list[Rule] = []
         if self._sentences:
             self._report("aligning the pairs")
@@ -141,11 +148,14 @@ class _Trainer:
             rules = [Rule(*row.values()) for row in known if row["native"]]
             tokenizer = Tokenizer(long_letters=long_letters)
             counted, learned = aligned_words(self._sentences, pack.alphabet, tokenizer, rules)
-            for typed in sorted(
-                counted.keys() - given.keys(), key=lambda x: (-counted[x].total(), x)
-            ):
+            words = sum(readings.total() for readings in counted.values())
+            for typed in sorted(counted.keys() - given.keys()):
                 given[typed] = _blended(counted[typed], entries.get(typed, {}))
-        return {**entries, **given}, WordPairs.of([given], pack.alphabet), learned
+                seen = counted[typed].total() / max(words, _LEAST_SAMPLE)
+                frequency[typed] = max(seen, frequency.get(typed, 0))
+        # An entry's rank is its weight against staying Latin.
+        ranked = sorted((entries | given).items(), key=lambda entry: -frequency[entry[0]])
+        return dict(ranked), WordPairs.of([given], pack.alphabet), learned
 
     def _refit(self, base: Pack, pairs: WordPairs) -> None:
         converter = Converter(Options(str(base.folder)))
@@ -157,7 +167,7 @@ class _Trainer:
             posts = [self._posts[at] for at in np.flatnonzero(choice == number)]
             labelled = None if number else pairs
             emission = fit_emission(
-                base.emission(style), 100, Pack(self._folder), style, labelled, posts
+                base.emission(style), _PACK_STRENGTH, Pack(self._folder), style, labelled, posts
             )
             emission.save(self._folder / emission_file(style))
 
