@@ -215,12 +215,16 @@ class Index:
 
 
 @subkernel
+def copy_span(source: Array, start: int, stop: int, target: Array, size: int) -> int:
+    """Append part of `source` to the `size` elements of `target`, and return the new size."""
+    for at in range(start, stop):
+        target[size + at - start] = source[at]
+    return size + stop - start
+
+
+@subkernel
 def copy_row(source: Ragged, row: int, target: Array, size: int) -> int:
-    """Append a row to the `size` elements of `target`, and return the new size."""
-    for at in range(source.offsets[row], source.offsets[row + 1]):
-        target[size] = source.data[at]
-        size += 1
-    return size
+    return copy_span(source.data, source.offsets[row], source.offsets[row + 1], target, size)
 
 
 @kernel

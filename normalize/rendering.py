@@ -3,7 +3,7 @@
 import numpy as np
 
 from deroman.models.compiling import kernel, subkernel, wide
-from deroman.models.ragged import Array, Ragged
+from deroman.models.ragged import Array, Ragged, copy_span
 from deroman.normalize.candidates import Candidates
 from deroman.normalize.lattice import Lattice
 from deroman.normalize.ranking import NATIVE, STAYS
@@ -113,13 +113,6 @@ def _choose(
 
 
 @subkernel
-def _copy(source: Array, start: int, stop: int, out: Array, size: int) -> int:
-    for at in range(start, stop):
-        out[size + at - start] = source[at]
-    return size + stop - start
-
-
-@subkernel
 def _read_emphasis(
     data: Array, start: int, stop: int, lower: Array, stretch: Array, emphasis: Array
 ) -> tuple[int, int]:
@@ -178,14 +171,14 @@ def _render(
                 joins = False
                 continue
             if not joins:
-                size = _copy(data, copied, starts[token], out, size)
+                size = copy_span(data, copied, starts[token], out, size)
             copied, joins, changed[row] = ends[after[token] - 1], kind[pick] != NATIVE, True
             plain, before = True, 0
             for at in range(starts[token], copied if len(upper) else 0):
                 plain &= data[at] < 128 and not 65 <= data[at] <= 90 and data[at] != before
                 before = data[at]
             if plain:
-                size = _copy(texts, first_byte[pick], first_byte[pick + 1], out, size)
+                size = copy_span(texts, first_byte[pick], first_byte[pick + 1], out, size)
                 continue
             typed, cases = _read_emphasis(data, starts[token], copied, lower, stretch, emphasis)
             shouts = cases == 3 * _CAPITAL
@@ -203,7 +196,7 @@ def _render(
                     if (shouts or case == _CAPITAL) and upper[point] != point:
                         size = write_character(out, size, wide(upper[point]))
                     else:
-                        size = _copy(texts, at, at + width, out, size)
+                        size = copy_span(texts, at, at + width, out, size)
                 at, event, read = at + width, event + 1, read + spelled
-        size = _copy(data, copied, offsets[posts[row] + 1] - 1, out, size)
+        size = copy_span(data, copied, offsets[posts[row] + 1] - 1, out, size)
         out_offsets[row + 1] = size
