@@ -11,8 +11,8 @@ from benchmarks.inputs import write_posts
 from benchmarks.measures import GOLD_SETS, gold, language_of, scored
 from benchmarks.tables import print_table
 from deroman.models.pack import ERROR_RATES_FILE
-from deroman.normalize.references import References
-from deroman.normalize.scoring import score
+from deroman.normalize.evaluation.metrics import score
+from deroman.normalize.evaluation.references import References
 from deroman.normalize.training.custom import Material, train_pack
 
 TOLERANCE = 0.003

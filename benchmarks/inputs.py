@@ -7,7 +7,7 @@ from itertools import accumulate, count
 from pathlib import Path
 
 from benchmarks.typists import typed_posts
-from deroman.models.storage import read_lines
+from deroman.models.arrays.files import read_lines
 
 
 def write_posts(path, posts):

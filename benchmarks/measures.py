@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.typists import typed_posts
-from deroman.models.storage import read_lines
+from deroman.models.arrays.files import read_lines
 from deroman.normalize.converter import Converter
+from deroman.normalize.evaluation.metrics import score
+from deroman.normalize.evaluation.references import References, read_references
 from deroman.normalize.options import Options
-from deroman.normalize.references import References, read_references
-from deroman.normalize.scoring import score
 
 RUSSIAN_SETS = ["ru-chat", "ru-notes", "ru-volapuk"]
 ARABIZI_SETS = ["arz-tweets", "apc-tweets", "ary-comments", "arq-comments", "aeb-tarc"]

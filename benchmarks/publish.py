@@ -22,7 +22,7 @@ import pyarrow.compute as pc
 from deroman.flows.store import Store, layout
 from deroman.flows.store.manifest import KnownInput, Manifest, Part
 from deroman.models.pack import load_pack
-from deroman.normalize.counts import COUNTS, add
+from deroman.normalize.adaptation.counts import COUNTS, add
 from deroman.normalize.formats.tables.cells import concatenate
 from deroman.normalize.options import Options
 

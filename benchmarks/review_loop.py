@@ -17,11 +17,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from deroman.flows.publish.privacy.masking import mask
+from deroman.normalize.evaluation.references import evaluate_file
 from deroman.normalize.formats.posts import read_columns
 from deroman.normalize.formats.tables.cells import whole
 from deroman.normalize.formats.tables.writers import write_table
 from deroman.normalize.options import Options
-from deroman.normalize.references import evaluate_file
 
 
 def deroman(*arguments):

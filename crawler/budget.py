@@ -8,8 +8,8 @@ from datetime import UTC, date, datetime
 from pydantic import BaseModel
 
 from deroman.crawler.errors import BudgetSpent, SourceFailed
-from deroman.crawler.shelf import USAGE, Shelf
 from deroman.crawler.sources import CrawledSource
+from deroman.crawler.state_store import USAGE, Shelf
 
 # Mastodon's longest rate window is 15 minutes. A longer wait is left to a later run.
 LONGEST_WAIT = 16 * 60

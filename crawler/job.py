@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from deroman.crawler.harvest import Detector
-from deroman.crawler.shelf import Shelf
+from deroman.crawler.item_pipeline import Detector
 from deroman.crawler.sources import CrawledSource
+from deroman.crawler.state_store import Shelf
 
 
 @dataclass(frozen=True)

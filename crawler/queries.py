@@ -9,10 +9,10 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from deroman.models.foreign import foreign_probability, latin_scores
+from deroman.models.arrays.ragged import Ragged
+from deroman.models.language.latin import foreign_probability, latin_scores
+from deroman.models.language.word_table import JOINS, LATIN, by_frequency
 from deroman.models.pack import Pack, load_pack, resolve
-from deroman.models.ragged import Ragged
-from deroman.models.word_table import JOINS, LATIN, by_frequency
 
 NATIVE_WORDS = 800
 SPELLINGS = 6

@@ -8,13 +8,13 @@ from prefect.artifacts import create_table_artifact
 from prefect.states import Failed
 from prefect_dask.task_runners import DaskTaskRunner
 
-from deroman.flows import workers
-from deroman.flows.inputs import Survey
-from deroman.flows.intake import take_in
-from deroman.flows.normalizing import normalize
+from deroman.flows.decode.planning import normalize
+from deroman.flows.ingest.ingest import take_in
+from deroman.flows.ingest.inputs import Survey
+from deroman.flows.runtime import workers
+from deroman.flows.runtime.stages import Stages
+from deroman.flows.runtime.summary import Summary
 from deroman.flows.services import Services
-from deroman.flows.stages import Stages
-from deroman.flows.summary import Summary
 
 # A flow and its arguments are pickled for every task, so what it works on goes around them.
 _work: ContextVar[Callable[[], Summary]] = ContextVar("work")

@@ -5,15 +5,15 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 
-from deroman.flows import packs
-from deroman.flows.forgetting import expire
-from deroman.flows.inputs import Input, survey
-from deroman.flows.mending import check_files, explained_damage
+from deroman.flows.decode.unconverted import work_in
+from deroman.flows.ingest.inputs import Input, survey
+from deroman.flows.runtime import packs
+from deroman.flows.runtime.summary import Summary
 from deroman.flows.services import Services
 from deroman.flows.services import services as new_services
-from deroman.flows.steps.unconverted import work_in
 from deroman.flows.store import Store
-from deroman.flows.summary import Summary
+from deroman.flows.store.forgetting import expire
+from deroman.flows.store.repair import check_files, explained_damage
 from deroman.normalize.options import Options
 
 __all__ = ["Input", "Summary", "run"]
@@ -72,7 +72,7 @@ def run(
             client = running.start(size)
             # Prefect reads its settings when it is imported, which `start` has prepared for.
             from deroman.flows.pipeline import run_flow
-            from deroman.flows.stages import Stages
+            from deroman.flows.runtime.stages import Stages
 
             run_flow(Stages(store, client, summary, progress), running, found, keep_days, finish)
     return summary

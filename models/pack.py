@@ -10,14 +10,14 @@ from weakref import WeakValueDictionary
 import numpy as np
 import pyarrow as pa
 
-from deroman.models.alphabet import Alphabet
-from deroman.models.automaton import Automaton
-from deroman.models.emission import Emission
+from deroman.models.channel.emission import Emission
+from deroman.models.channel.tagger import Tagger
 from deroman.models.errors import DeromanError
+from deroman.models.language.alphabet import Alphabet
+from deroman.models.language.automaton import Automaton
+from deroman.models.language.word_model import WordModel
+from deroman.models.language.word_table import WordTable
 from deroman.models.manifest import BUNDLED, PACKS, Manifest, pack_folder, resolve
-from deroman.models.tagger import Tagger
-from deroman.models.word_model import WordModel
-from deroman.models.word_table import WordTable
 
 __all__ = ["ERROR_RATES_FILE", "TABLE_FILE", "Pack", "emission_file", "load_pack", "resolve"]
 

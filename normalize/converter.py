@@ -9,18 +9,14 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from deroman.models.detector import bundled_detector
+from deroman.models.arrays.ragged import Array, Index, Ragged, numbers_to_arrow, presence
 from deroman.models.errors import DeromanError
+from deroman.models.langid import bundled_detector
 from deroman.models.manifest import MANIFEST_FILE, NAMES
 from deroman.models.pack import load_pack
-from deroman.models.ragged import Array, Index, Ragged, numbers_to_arrow, presence
-from deroman.normalize.batch import NO_AUTHOR, Batch
-from deroman.normalize.counts import COUNTS, HABITS
-from deroman.normalize.decoder import Decoder, Parsed
-from deroman.normalize.fitting import FIT_STEPS, FIT_WORDS, open_language
-from deroman.normalize.inference import NO_COUNTS, EventCounts
-from deroman.normalize.language_choice import LanguageChooser
-from deroman.normalize.ledger import (
+from deroman.normalize.adaptation.authors import NO_COUNTS, EventCounts
+from deroman.normalize.adaptation.corpus import FIT_STEPS, FIT_WORDS, open_language
+from deroman.normalize.adaptation.count_index import (
     LIKELIHOOD,
     WORDS,
     Ledger,
@@ -28,8 +24,12 @@ from deroman.normalize.ledger import (
     habits_table,
     post_keys,
 )
+from deroman.normalize.adaptation.counts import COUNTS, HABITS
+from deroman.normalize.candidates.user_words import user_table
+from deroman.normalize.decoding.decoder import Decoder, Parsed
+from deroman.normalize.langid.chooser import LanguageChooser
 from deroman.normalize.options import Options
-from deroman.normalize.user_words import user_table
+from deroman.normalize.text.batch import NO_AUTHOR, Batch
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray
 Value = TypeVar("Value")

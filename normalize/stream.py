@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from deroman.models.ragged import Array, Ragged, numbers_to_arrow, offsets_of
+from deroman.models.arrays.ragged import Array, Ragged, numbers_to_arrow, offsets_of
+from deroman.normalize.adaptation.counts import add
 from deroman.normalize.converter import Converter, Strings, converter_for
-from deroman.normalize.counts import add
 from deroman.normalize.options import Options
 
 GROUP_BYTES = 3 << 20

@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from deroman.models.arrays.ragged import Ragged
 from deroman.models.errors import DeromanError
-from deroman.models.ragged import Ragged
 from deroman.normalize.converter import Conversion, Strings, converter_for
 from deroman.normalize.options import Options
 from deroman.normalize.stream import GROUP_BYTES, convert_batches

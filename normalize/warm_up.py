@@ -8,17 +8,17 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from deroman.models.compiling import first_compilation
+from deroman.models.arrays.jit import first_compilation
+from deroman.models.arrays.ragged import Ragged
 from deroman.models.manifest import Weights
 from deroman.models.pack import load_pack
-from deroman.models.ragged import Ragged
-from deroman.normalize.candidates import Candidates
-from deroman.normalize.inference import HabitPrior, posteriors
-from deroman.normalize.lattice import Lattice, Phrases, build_lattice
-from deroman.normalize.ranking import rank
-from deroman.normalize.rendering import choose, render
-from deroman.normalize.search import Readings
-from deroman.normalize.tokens import Tokenizer, Tokens
+from deroman.normalize.adaptation.authors import HabitPrior, posteriors
+from deroman.normalize.candidates.cache import Candidates
+from deroman.normalize.candidates.pruning import rank
+from deroman.normalize.candidates.search import Readings
+from deroman.normalize.decoding.lattice import Lattice, Phrases, build_lattice
+from deroman.normalize.decoding.rendering import choose, render
+from deroman.normalize.text.tokenizer import Tokenizer, Tokens
 
 
 @contextmanager

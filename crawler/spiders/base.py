@@ -16,10 +16,10 @@ from tqdm import tqdm
 from deroman.crawler.budget import Budget
 from deroman.crawler.checkpoints import Window
 from deroman.crawler.errors import BudgetSpent, SourceFailed, TryAgain, Unavailable
-from deroman.crawler.harvest import Harvest
+from deroman.crawler.item_pipeline import Harvest
 from deroman.crawler.job import Job, Outcome
 from deroman.crawler.posts import Page, Post
-from deroman.crawler.rota import Rota
+from deroman.crawler.query_scheduler import Rota
 from deroman.models.errors import DeromanError
 
 RETRIES = 3

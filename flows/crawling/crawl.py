@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from deroman.crawler.job import Job, Outcome
 from deroman.crawler.queries import search_words
-from deroman.crawler.running import run_spiders
+from deroman.crawler.runner import run_spiders
 from deroman.flows.crawling.config import Config
 from deroman.flows.crawling.state import StoreShelf
 from deroman.flows.store import Store, identity

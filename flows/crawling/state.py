@@ -6,7 +6,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from deroman.crawler.checkpoints import Checkpoint
-from deroman.crawler.shelf import CHECKPOINT
+from deroman.crawler.state_store import CHECKPOINT
 from deroman.flows.store import Store
 from deroman.flows.store.files import DamagedFile
 from deroman.flows.store.layout import CRAWL, TIME

@@ -7,7 +7,7 @@ from deroman.flows.store import Store
 from deroman.flows.store.manifest import Manifest, Part
 from deroman.models.errors import DeromanError
 from deroman.models.pack import Pack, load_pack
-from deroman.normalize.fitting import open_language
+from deroman.normalize.adaptation.corpus import open_language
 
 
 def converted_parts(store: Store, manifest: Manifest) -> list[Part]:

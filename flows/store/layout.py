@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from deroman.normalize.counts import HABITS as _HABITS
+from deroman.normalize.adaptation.counts import HABITS as _HABITS
 
 FORMAT = 1
 SHARDS = 16

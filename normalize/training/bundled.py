@@ -8,15 +8,21 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from deroman.models.alphabet import Alphabet
-from deroman.models.corpus import Vocabulary
-from deroman.models.estimation import Spelling, letter_usage, mixed, word_counts, write_word_model
+from deroman.models.arrays.ragged import Array
+from deroman.models.channel.priors import PRIORS, prior_emission, read_prior, styled
+from deroman.models.channel.tagger import TAGGER_FILE
+from deroman.models.estimation.corpus import Vocabulary
+from deroman.models.estimation.lexicons import (
+    Spelling,
+    letter_usage,
+    mixed,
+    word_counts,
+    write_word_model,
+)
+from deroman.models.language.alphabet import Alphabet
+from deroman.models.language.word_table import WORDS, WordTable, read_entries
 from deroman.models.manifest import PACKS, SHARED, Manifest, Style
 from deroman.models.pack import TABLE_FILE, Pack, emission_file
-from deroman.models.priors import PRIORS, prior_emission, read_prior, styled
-from deroman.models.ragged import Array
-from deroman.models.tagger import TAGGER_FILE
-from deroman.models.word_table import WORDS, WordTable, read_entries
 from deroman.normalize.training.emissions import WordPairs, fit_emission, glyphs_of
 from deroman.normalize.training.latin import write_detector, write_latin_lexicons
 from deroman.normalize.training.recipe import Recipe, Script, Words, read_recipe

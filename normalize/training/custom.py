@@ -9,12 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from deroman.models.emission import Emission
-from deroman.models.errors import DeromanError
-from deroman.models.estimation import letter_usage
-from deroman.models.manifest import MANIFEST_FILE, PACKS, Manifest, Style
-from deroman.models.pack import TABLE_FILE, Pack, emission_file, load_pack
-from deroman.models.priors import (
+from deroman.models.arrays.files import read_lines
+from deroman.models.arrays.ragged import Ragged
+from deroman.models.channel.emission import Emission
+from deroman.models.channel.priors import (
     PRIOR_KINDS,
     Rule,
     bundled_priors,
@@ -22,15 +20,17 @@ from deroman.models.priors import (
     read_prior,
     styled,
 )
-from deroman.models.ragged import Ragged
-from deroman.models.storage import read_lines
-from deroman.models.word_table import JOINS, Entries, WordTable, read_entries, shares, zipf
+from deroman.models.errors import DeromanError
+from deroman.models.estimation.lexicons import letter_usage
+from deroman.models.language.word_table import JOINS, Entries, WordTable, read_entries, shares, zipf
+from deroman.models.manifest import MANIFEST_FILE, PACKS, Manifest, Style
+from deroman.models.pack import TABLE_FILE, Pack, emission_file, load_pack
 from deroman.normalize.converter import Conversion, Converter
+from deroman.normalize.evaluation.references import read_references
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.posts import pieces, read_posts
 from deroman.normalize.options import Options
-from deroman.normalize.references import read_references
-from deroman.normalize.tokens import Tokenizer
+from deroman.normalize.text.tokenizer import Tokenizer
 from deroman.normalize.training.decipherment import decipher
 from deroman.normalize.training.emissions import WordPairs, fit_emission, glyphs_of
 from deroman.normalize.training.language import Arpa, add_language, copy_pack, find_letters

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from deroman.models.alphabet import Alphabet
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.channel.priors import Rule
 from deroman.models.errors import DeromanError
-from deroman.models.priors import Rule
-from deroman.models.ragged import Array, Ragged
+from deroman.models.language.alphabet import Alphabet
 
 _SCHEDULE = ((2, 24, 25), (2, 6, 60), (3, 2, 15))  # order, runs that go on, steps
 _MOST_WORDS = 1500

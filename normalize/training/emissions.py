@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.alphabet import Alphabet
-from deroman.models.automaton import Automaton
-from deroman.models.emission import Emission
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.channel.emission import Emission
+from deroman.models.language.alphabet import Alphabet
+from deroman.models.language.automaton import Automaton
+from deroman.models.language.word_table import JOINS, LATIN, Entries
 from deroman.models.pack import Pack
-from deroman.models.ragged import Array, Ragged
-from deroman.models.word_table import JOINS, LATIN, Entries
-from deroman.normalize.batch import Batch
-from deroman.normalize.decoder import Decoder
-from deroman.normalize.search import Readings, Searcher
+from deroman.normalize.candidates.search import Readings, Searcher
+from deroman.normalize.decoding.decoder import Decoder
+from deroman.normalize.text.batch import Batch
 
 _RARE = 2e-4
 _AT_ONCE = 8192

@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from deroman.models.alphabet import Alphabet
-from deroman.models.automaton import MOST_LETTERS
-from deroman.models.corpus import Vocabulary
-from deroman.models.endings import NO_ENDINGS
+from deroman.models.arrays.files import read_lines
+from deroman.models.arrays.ragged import Ragged
 from deroman.models.errors import DeromanError
-from deroman.models.estimation import Spelling, Text, mixed, word_counts, write_word_model
+from deroman.models.estimation.corpus import Vocabulary
+from deroman.models.estimation.lexicons import Spelling, Text, mixed, word_counts, write_word_model
+from deroman.models.language.alphabet import Alphabet
+from deroman.models.language.automaton import MOST_LETTERS
+from deroman.models.language.endings import NO_ENDINGS
+from deroman.models.language.word_model import SPECIAL_WORDS, load_kenlm, save_word_model
 from deroman.models.manifest import MANIFEST_FILE, Manifest
 from deroman.models.pack import Pack
-from deroman.models.ragged import Ragged
-from deroman.models.storage import read_lines
-from deroman.models.word_model import SPECIAL_WORDS, load_kenlm, save_word_model
 from deroman.normalize.training.writing import LETTERS_FILE, write_letter_model, write_lexicon
 
 _MOST_WORDS = 1_000_000

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from deroman.models.alphabet import STRANGER
-from deroman.models.automaton import LONGEST_WORD, Automaton
-from deroman.models.detector import DETECTOR_FILE, Detector
-from deroman.models.estimation import letter_model
-from deroman.models.foreign import LATIN_ALPHABET, UNSEEN
+from deroman.models.arrays.files import read_lines
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.estimation.lexicons import letter_model
+from deroman.models.langid import DETECTOR_FILE, Detector
+from deroman.models.language.alphabet import STRANGER
+from deroman.models.language.automaton import LONGEST_WORD, Automaton
+from deroman.models.language.latin import LATIN_ALPHABET, UNSEEN
+from deroman.models.language.word_table import LATIN, WORDS, by_frequency
 from deroman.models.pack import Pack
-from deroman.models.ragged import Array, Ragged
-from deroman.models.storage import read_lines
-from deroman.models.word_table import LATIN, WORDS, by_frequency
 from deroman.normalize.training.sources import word_frequencies
 
 _ELISIONS = {

@@ -12,13 +12,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from deroman.models.alphabet import Alphabet
-from deroman.models.compiling import kernel, subkernel
-from deroman.models.priors import Rule
-from deroman.models.ragged import Array, Ragged
-from deroman.models.word_table import LATIN, LONGEST_PHRASE
-from deroman.normalize.batch import Batch
-from deroman.normalize.tokens import Tokenizer
+from deroman.models.arrays.jit import kernel, subkernel
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.channel.priors import Rule
+from deroman.models.language.alphabet import Alphabet
+from deroman.models.language.word_table import LATIN, LONGEST_PHRASE
+from deroman.normalize.text.batch import Batch
+from deroman.normalize.text.tokenizer import Tokenizer
 
 _LONGEST_PIECE = 3
 _LONGEST_SENTENCE = 1500

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from deroman.models.corpus import Vocabulary
+from deroman.models.arrays.files import read_lines
+from deroman.models.arrays.ragged import Array
 from deroman.models.errors import DeromanError
-from deroman.models.estimation import Text
-from deroman.models.ragged import Array
-from deroman.models.storage import read_lines
-from deroman.models.word_table import WORDS, by_frequency, read_entries
+from deroman.models.estimation.corpus import Vocabulary
+from deroman.models.estimation.lexicons import Text
+from deroman.models.language.word_table import WORDS, by_frequency, read_entries
 from deroman.normalize.converter import Converter
 from deroman.normalize.options import Options
 from deroman.normalize.training.recipe import Credit

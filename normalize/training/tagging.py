@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from deroman.models.compiling import kernel
+from deroman.models.arrays.jit import kernel
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.channel.tagger import FEATURES, Tagger, features, labels
 from deroman.models.pack import Pack
-from deroman.models.ragged import Array, Ragged
-from deroman.models.tagger import FEATURES, Tagger, features, labels
 from deroman.normalize.training.emissions import WordPairs, align
 
 _HIDDEN = 160

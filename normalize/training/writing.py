@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from deroman.models.automaton import Automaton
-from deroman.models.estimation import Spelling, letter_model
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.estimation.lexicons import Spelling, letter_model
+from deroman.models.language.automaton import Automaton
+from deroman.models.language.word_table import JOINS, LATIN, Entries, shares
 from deroman.models.manifest import MANIFEST_FILE, Manifest
-from deroman.models.ragged import Array, Ragged
-from deroman.models.word_table import JOINS, LATIN, Entries, shares
-from deroman.normalize.tokens import Tokenizer
+from deroman.normalize.text.tokenizer import Tokenizer
 
 LEXICON_FILE = "lexicon.arrow"
 LETTERS_FILE = "letters.arrow"

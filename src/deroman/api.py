@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, overload
 from deroman.normalize.options import Options
 
 if TYPE_CHECKING:
-    from deroman.normalize.explanation import Word
+    from deroman.normalize.decoding.explanation import Word
 
 Lang = str | PathLike[str]
 Words = Mapping[str, str | None] | str | PathLike[str] | None
@@ -74,13 +74,13 @@ def explain(text: str, lang: Lang = "auto", *, words: Words = None) -> list[Word
     >>> word.start, word.end, word.readings[0].native
     (4, 7, 'был')
     """
-    from deroman.normalize import explanation
+    from deroman.normalize.decoding import explanation
 
     return explanation.explain(text, _options(lang, True, words))
 
 
 def _options(lang: Lang, adapt: bool, words: Words) -> Options:
-    from deroman.normalize.user_words import read_words
+    from deroman.normalize.candidates.user_words import read_words
 
     if isinstance(words, Mapping):
         pairs = tuple((typed, reading or "") for typed, reading in words.items())

@@ -5,9 +5,9 @@ from pydantic import TypeAdapter
 
 from deroman.crawler.checkpoints import Checkpoint
 from deroman.crawler.job import Job
-from deroman.crawler.running import run_spiders
-from deroman.crawler.shelf import CHECKPOINT
+from deroman.crawler.runner import run_spiders
 from deroman.crawler.sources import AnyCrawledSource
+from deroman.crawler.state_store import CHECKPOINT
 from deroman.normalize.converter import converter_for
 from deroman.normalize.options import Options
 from tests.crawler.fixtures import forum, mastodon, source_settings, vk, youtube  # noqa: F401

@@ -1,6 +1,6 @@
 import json
 
-from deroman.crawler.shelf import USAGE
+from deroman.crawler.state_store import USAGE
 from tests.crawler.servers.base import Reply, entries
 
 

@@ -11,14 +11,14 @@ from deroman.normalize.options import Options
 from tests.flows.processes import BIN, environment, free_port, s3_settings, started, wait_for_port
 
 SMALL_LIMITS = {
-    ("steps.reading", "SPILL_BYTES"): 50_000,
-    ("steps.reading", "GROUP_ROWS"): 50,
-    ("steps.sharding", "SLICE_BYTES"): 60_000,
-    ("steps.sharding", "JOB_BYTES"): 100_000,
-    ("steps.sharding", "PART_BYTES"): 30_000,
-    ("steps.sharding", "PART_TEXT_BYTES"): 10_000,
-    ("steps.sharding", "OPEN_ROWS"): 50,
-    ("normalizing", "MOST_JOB_BYTES"): 30_000,
+    ("ingest.reading", "SPILL_BYTES"): 50_000,
+    ("ingest.reading", "GROUP_ROWS"): 50,
+    ("ingest.sharding", "SLICE_BYTES"): 60_000,
+    ("ingest.sharding", "JOB_BYTES"): 100_000,
+    ("ingest.sharding", "PART_BYTES"): 30_000,
+    ("ingest.sharding", "PART_TEXT_BYTES"): 10_000,
+    ("ingest.sharding", "OPEN_ROWS"): 50,
+    ("decode.planning", "MOST_JOB_BYTES"): 30_000,
 }
 
 

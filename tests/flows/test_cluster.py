@@ -15,8 +15,8 @@ from distributed import Client
 
 from deroman.flows.crawling.config import load_config
 from deroman.flows.store import Store
-from deroman.normalize.counts import COUNTS
-from deroman.normalize.fitting import save_fitted
+from deroman.normalize.adaptation.corpus import save_fitted
+from deroman.normalize.adaptation.counts import COUNTS
 from deroman.normalize.options import Options
 from tests.flows.posts import make_posts, rows, write_posts
 from tests.flows.processes import (

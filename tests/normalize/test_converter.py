@@ -5,14 +5,14 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.typists import typed_posts
-from deroman.models.storage import read_lines
-from deroman.models.word_table import WORDS
+from deroman.models.arrays.files import read_lines
+from deroman.models.language.word_table import WORDS
 from deroman.normalize import stream
+from deroman.normalize.adaptation.corpus import fit_corpus, save_fitted
+from deroman.normalize.adaptation.counts import add
 from deroman.normalize.converter import converter_for
-from deroman.normalize.counts import add
-from deroman.normalize.fitting import fit_corpus, save_fitted
+from deroman.normalize.evaluation.metrics import score
 from deroman.normalize.options import Options
-from deroman.normalize.scoring import score
 
 RU = Options("ru")
 W_IS_SHA = [

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from deroman.flows.ingest.partitioning import ROW_BYTES, grouped
 from deroman.flows.publish import contents
 from deroman.flows.publish.dataset import destination, pairing, review
 from deroman.flows.publish.dataset.card import card
@@ -19,20 +20,19 @@ from deroman.flows.publish.dataset.outcome import Outcome
 from deroman.flows.publish.dataset.preparing import PrepareJob, export_prepare
 from deroman.flows.publish.privacy.chats import chat_members
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
+from deroman.flows.runtime.summary import Summary
 from deroman.flows.services import Services
 from deroman.flows.services import services as new_services
-from deroman.flows.steps.cutting import ROW_BYTES, grouped
 from deroman.flows.store import Store
 from deroman.flows.store.layout import NORMALIZED, WORK
 from deroman.flows.store.manifest import Manifest, Part
-from deroman.flows.summary import Summary
 from deroman.models.errors import DeromanError
 from deroman.models.pack import load_pack, resolve
 from deroman.normalize.formats.output import new_folder
 from deroman.normalize.formats.tables.writers import write_table
 
 if TYPE_CHECKING:
-    from deroman.flows.stages import Stages
+    from deroman.flows.runtime.stages import Stages
 
 JOB_BYTES = 48_000_000
 
@@ -63,7 +63,7 @@ def export(
             client = running.start(sum(map(_size, parts)))
             # Prefect reads its settings when it is imported, which `start` has prepared for.
             from deroman.flows.publish.dataset.flow import export_flow
-            from deroman.flows.stages import Stages
+            from deroman.flows.runtime.stages import Stages
 
             stages = Stages(store, client, Summary(), progress)
             export_flow(stages, running, lambda: job.run(stages, parts))

@@ -13,7 +13,7 @@ from rensa import RMinHash
 from xxhash import xxh3_64_intdigest
 
 from deroman.flows.publish.privacy.masking import PLACEHOLDER
-from deroman.models.ragged import Array, Ragged, offsets_of, ranges
+from deroman.models.arrays.ragged import Array, Ragged, offsets_of, ranges
 from deroman.normalize.formats.spans import Mask, as_mask
 
 LIKENESS = 0.9

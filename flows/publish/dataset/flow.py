@@ -6,9 +6,9 @@ from contextvars import ContextVar
 from prefect import Flow
 from prefect_dask.task_runners import DaskTaskRunner
 
-from deroman.flows import workers
+from deroman.flows.runtime import workers
+from deroman.flows.runtime.stages import Stages
 from deroman.flows.services import Services
-from deroman.flows.stages import Stages
 
 # A flow is pickled for every task, and the work holds a client, which cannot be.
 _work: ContextVar[Callable[[], None]] = ContextVar("export")

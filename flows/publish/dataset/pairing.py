@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from deroman.flows.ingest.partitioning import grouped
 from deroman.flows.publish.dataset import fingerprints
 from deroman.flows.publish.dataset.preparing import AGE, Prepared
-from deroman.flows.steps.cutting import grouped
 from deroman.flows.store import Store
-from deroman.models.ragged import Array
+from deroman.models.arrays.ragged import Array
 
 JOB_HASHES = 3_000_000
 ROW_BITS = 32

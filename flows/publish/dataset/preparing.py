@@ -13,7 +13,7 @@ from deroman.flows.publish.privacy import chats
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store, identity
 from deroman.flows.store.layout import NORMALIZED, RAW
-from deroman.models.ragged import Array
+from deroman.models.arrays.ragged import Array
 from deroman.normalize.formats.tables.cells import concatenate, whole
 
 PUBLISHED = pa.schema(

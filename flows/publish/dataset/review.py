@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.publish.dataset.fingerprints import fold
-from deroman.models.ragged import Array
+from deroman.models.arrays.ragged import Array
 from deroman.normalize.formats.tables.cells import whole
 
 MOST_POSTS = 20_000

@@ -11,7 +11,7 @@ from deroman.flows.publish.privacy.masking import mask, mask_posts
 from deroman.flows.publish.privacy.names import mask_marked_names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store
-from deroman.normalize.formats.kept import CHAT_MARK
+from deroman.normalize.formats.protected_parts import CHAT_MARK
 from deroman.normalize.formats.spans import Mask, as_mask, matches
 from deroman.normalize.formats.tables.cells import whole
 

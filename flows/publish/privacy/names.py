@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.normalize.formats.kept import parts_of
+from deroman.normalize.formats.protected_parts import parts_of
 from deroman.normalize.formats.spans import Mask, as_mask, matches, replace_where
 from deroman.normalize.formats.tables.cells import whole
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from deroman.flows.store import Store, identity
 from deroman.flows.store.files import DamagedFile
 from deroman.flows.store.layout import KEYS
-from deroman.models.ragged import Array
+from deroman.models.arrays.ragged import Array
 
 KEY_FILE = f"{KEYS}/pseudonyms"
 _KEY_BYTES = 32

@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from deroman.flows.publish.report.spelling import SPELLINGS_A_LETTER, Differences, Letter
 from deroman.flows.publish.report.timeline import Timeline
-from deroman.models.ragged import Array
+from deroman.models.arrays.ragged import Array
 
 Arguments = ParamSpec("Arguments")
 

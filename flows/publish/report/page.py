@@ -16,13 +16,13 @@ from deroman.flows.publish import contents
 from deroman.flows.publish.privacy import chats
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.publish.report import charts, logs, samples, spelling
-from deroman.flows.publish.report.census import CHATS, CONFIDENCE_BINS, Census, take_census
+from deroman.flows.publish.report.stats import CHATS, CONFIDENCE_BINS, Census, take_census
 from deroman.flows.publish.report.timeline import timeline
 from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS, NORMALIZED
 from deroman.models.manifest import BUNDLED
 from deroman.models.pack import Pack
-from deroman.normalize import counts
+from deroman.normalize.adaptation import counts
 from deroman.normalize.formats.output import check_output, new_file
 
 LEFT_ALONE = "left alone"

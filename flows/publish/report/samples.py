@@ -15,7 +15,7 @@ from deroman.flows.publish.privacy.masking import PLACEHOLDER
 from deroman.flows.store import Store
 from deroman.flows.store.layout import NORMALIZED
 from deroman.models.pack import Pack
-from deroman.normalize.explanation import explain
+from deroman.normalize.decoding.explanation import explain
 from deroman.normalize.options import Options
 
 SAMPLES = 8

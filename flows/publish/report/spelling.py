@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store
 from deroman.flows.store.layout import HABITS
+from deroman.models.arrays.ragged import Array
 from deroman.models.pack import Pack
-from deroman.models.ragged import Array
 
 SPELLINGS_A_LETTER = 5
 MOST_LETTERS = 8

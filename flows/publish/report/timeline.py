@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deroman.models.ragged import Array
+from deroman.models.arrays.ragged import Array
 
 MOST_BARS = 100
 MOST_SERIES = 8

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from deroman.models.compiling import kernel, subkernel
+from deroman.models.arrays.jit import kernel, subkernel
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import Escaping
 from deroman.normalize.formats.chats.messages import Spans

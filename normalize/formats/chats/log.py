@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.messages import Kind, Messages, Spans
-from deroman.normalize.formats.kept import CHAT_MARK, GAP, noted
 from deroman.normalize.formats.options import ReadOptions
+from deroman.normalize.formats.protected_parts import CHAT_MARK, GAP, noted
 from deroman.normalize.formats.source import BLOCK_BYTES, MB, Part, Source
 from deroman.normalize.formats.spans import Offsets
 from deroman.normalize.formats.tables.cells import concatenate, whole

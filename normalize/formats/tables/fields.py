@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from deroman.models.compiling import kernel, subkernel
+from deroman.models.arrays.jit import kernel, subkernel
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.source import LINE_LIMIT
 from deroman.normalize.formats.spans import Mask, Offsets

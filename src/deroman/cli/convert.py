@@ -50,10 +50,10 @@ def convert(
       deroman convert posts.csv -o native.xlsx --lang arz
       deroman convert export.zip -o native.zip
     """
+    from deroman.normalize.candidates.user_words import read_words
     from deroman.normalize.formats.conversion import convert_file
     from deroman.normalize.formats.options import ReadOptions
     from deroman.normalize.options import Options
-    from deroman.normalize.user_words import read_words
     from deroman.normalize.warm_up import compiling_in_parallel
 
     # Unwinding, unlike the default, removes a half-written output.

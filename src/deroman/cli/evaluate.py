@@ -23,9 +23,9 @@ def evaluate(file: Path, output: Path | None, lang: str, adapt: bool, words: Pat
     Example:
       deroman evaluate examples/references.tsv --lang ru
     """
+    from deroman.normalize.candidates.user_words import read_words
+    from deroman.normalize.evaluation.references import evaluate_file
     from deroman.normalize.options import Options
-    from deroman.normalize.references import evaluate_file
-    from deroman.normalize.user_words import read_words
 
     result = evaluate_file(file, Options(lang, adapt, read_words(words)), output)
     click.echo(

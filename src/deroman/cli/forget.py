@@ -28,8 +28,8 @@ def forget(
       deroman forget --store data --author masha
       deroman forget --store data --source vk --older-than 30
     """
-    from deroman.flows.forgetting import forget_author, forget_older
     from deroman.flows.store import Store
+    from deroman.flows.store.forgetting import forget_author, forget_older
 
     if source and all_sources:
         raise click.UsageError("Give --source or --all-sources, not both.")

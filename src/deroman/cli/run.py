@@ -97,9 +97,9 @@ def _inputs(
     **reading: str | None,
 ) -> list["Input"]:
     from deroman.flows.run import Input
+    from deroman.normalize.candidates.user_words import read_words
     from deroman.normalize.formats.options import ReadOptions
     from deroman.normalize.options import Options
-    from deroman.normalize.user_words import read_words
 
     options = Options(lang, adapt, read_words(words))
     return [Input(file, source, options, ReadOptions(**reading), unstated) for file in files]

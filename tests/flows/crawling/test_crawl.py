@@ -7,16 +7,16 @@ from click.testing import CliRunner
 
 from deroman.cli import main
 from deroman.flows.crawling.state import query_yields
-from deroman.flows.forgetting import forget_author
 from deroman.flows.store import Store
+from deroman.flows.store.forgetting import forget_author
 from tests.crawler.fixtures import source_settings
 from tests.crawler.servers.base import entries
 from tests.crawler.servers.vk import vk_error
 
 SAVING_OFTEN = """
 from deroman.cli import main
-from deroman.crawler import harvest
-harvest.SAVE_POSTS = 400
+from deroman.crawler import item_pipeline
+item_pipeline.SAVE_POSTS = 400
 main()
 """
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from deroman.flows.store import Store, identity, layout
 from deroman.flows.store.manifest import KnownInput, Manifest, Part
 from deroman.models.pack import load_pack
-from deroman.normalize.formats.kept import CHAT_MARK
+from deroman.normalize.formats.protected_parts import CHAT_MARK
 from deroman.normalize.options import Options
 
 CHAT = f"{{{CHAT_MARK}}}"

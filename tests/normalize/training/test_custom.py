@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 import deroman
-from deroman.models.storage import read_lines
-from deroman.models.word_table import WORDS
-from deroman.normalize.scoring import score
+from deroman.models.arrays.files import read_lines
+from deroman.models.language.word_table import WORDS
+from deroman.normalize.evaluation.metrics import score
 from deroman.normalize.training.custom import Material, train_pack
 
 RUSSIAN = WORDS.parent / "text" / "ru-informal.txt"

@@ -4,9 +4,9 @@ import pytest
 from deroman.flows.publish.privacy.chats import is_chat, masked, shown_name
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.normalize.formats.conversion import convert_file
-from deroman.normalize.formats.kept import noted
 from deroman.normalize.formats.options import CHAT_FORMATS, ReadOptions
 from deroman.normalize.formats.posts import pieces, read_posts
+from deroman.normalize.formats.protected_parts import noted
 from deroman.normalize.options import Options
 from tests.normalize.formats.files import SAMPLES
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from deroman.crawler.checkpoints import Checkpoint, Listing
-from deroman.crawler.shelf import CHECKPOINT
+from deroman.crawler.state_store import CHECKPOINT
 from deroman.flows.crawling.state import StoreShelf
 from deroman.flows.store import Store
 from deroman.models.errors import DeromanError

@@ -3,7 +3,7 @@ import pyarrow as pa
 from deroman.flows.publish.report.samples import DOUBTFUL, marked
 from deroman.models.pack import load_pack
 from deroman.normalize.converter import converter_for
-from deroman.normalize.explanation import explain
+from deroman.normalize.decoding.explanation import explain
 from deroman.normalize.options import Options
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from deroman.flows.publish.report.spelling import differences, letters
 from deroman.models.pack import load_pack
-from deroman.normalize.counts import COUNTS, HABITS
+from deroman.normalize.adaptation.counts import COUNTS, HABITS
 
 
 def table(schema, rows):

@@ -1,0 +1,115 @@
+"""Fitting the store's corpus models: the E-steps run on the workers, and the client sums them."""
+
+import tempfile
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+import pyarrow as pa
+
+from deroman.flows.decode.decoding import Fitted
+from deroman.flows.decode.unconverted import work_in
+from deroman.flows.fit import counting
+from deroman.flows.runtime import packs, workers
+from deroman.flows.runtime.stages import Stages
+from deroman.flows.store import layout
+from deroman.flows.store.logs import stage_appended
+from deroman.flows.store.manifest import Manifest
+from deroman.normalize.adaptation.corpus import FIT_WORDS, Fit, fit_corpus, save_fitted
+from deroman.normalize.adaptation.counts import add
+from deroman.normalize.options import Options
+
+MOST_SAMPLES = 4
+SAMPLE_BYTES = 400_000
+"""Less text than this is not worth a task of its own."""
+
+
+class Training:
+    """One run's fit of every model that has new posts."""
+
+    def __init__(self, stages: Stages, manifest: Manifest, remote: bool) -> None:
+        self._stages, self._store, self._manifest = stages, stages.store, manifest
+        self._samples = self._draw_samples()
+        numbers = sorted({number for number, _ in self._samples})
+        self._options = {number: manifest.options[number] for number in numbers}
+        self._versions = {n: packs.versions_for(options) for n, options in self._options.items()}
+        for number in numbers if remote else ():
+            workers.check_packs(stages.client, self._options[number], self._versions[number])
+        self._models = {n: packs.model_name(options) for n, options in self._options.items()}
+        self._fits = {model: self._fit(model) for model in sorted(set(self._models.values()))}
+        self.fitted = tuple(
+            Fitted(n, self._versions[n], _corpus_file(self._models[n], "fitted")) for n in numbers
+        )
+
+    def _draw_samples(self) -> list[tuple[int, str]]:
+        parts = self._manifest.unconverted()
+        work = sum(work_in(self._manifest, part) for part in parts)
+        tasks = min(MOST_SAMPLES, len(parts), 1 + work // SAMPLE_BYTES)
+        jobs = [
+            counting.SampleJob(tuple(parts[i::tasks]), FIT_WORDS // tasks) for i in range(tasks)
+        ]
+        drawn = self._stages.run("sample", counting.sample, jobs)
+        return [sample for samples in drawn for sample in samples.items()]
+
+    def _known(self, model: str) -> pa.Table | None:
+        name = layout.counts_file(model)
+        if self._manifest.rebuilding or name not in self._manifest.sizes:
+            return None
+        return self._store.read_table(name)
+
+    def _fit(self, model: str) -> Fit:
+        steps = count(1)
+
+        def e_step(corpus: pa.Table | None) -> pa.Table:
+            step = next(steps)
+            name = None if corpus is None else _corpus_file(model, f"step-{step}")
+            if name:
+                self._store.write_table(name, corpus)
+            jobs = [
+                counting.CountJob(sample, number, self._versions[number], name, step)
+                for number, sample in self._samples
+                if self._models[number] == model
+            ]
+            counted = self._stages.run(f"fit {model}, step {step}", counting.count, jobs)
+            return add(map(self._store.read_table, counted))
+
+        fit = fit_corpus(e_step, self._known(model))
+        self._store.write_table(_corpus_file(model, "fitted"), fit.counts)
+        return fit
+
+    def stage(self, decoded: list[tuple[str, str]]) -> dict[str, str]:
+        """Stage each model grown by the counts of all new posts, its pack, and the fit's record."""
+        staged = stage_appended(self._store, layout.FITS, [self._likelihoods()])
+        for model, options in {m: self._options[n] for n, m in self._models.items()}.items():
+            total = self._known(model)
+            for name in (name for owner, name in decoded if owner == model):
+                total = add(t for t in (total, self._store.read_table(name)) if t is not None)
+            name = layout.counts_file(model)
+            self._store.write_table(f"{layout.WORK}/{name}", total)
+            for written in (name, *self._write_pack(model, options, total)):
+                staged[written] = f"{layout.WORK}/{written}"
+        return staged
+
+    def _write_pack(self, model: str, options: Options, counts: pa.Table) -> Iterator[str]:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, model)
+            save_fitted(folder, options, counts)
+            for path in sorted(folder.rglob("*")):
+                if path.is_file():
+                    name = f"{layout.MODELS}/{path.relative_to(scratch).as_posix()}"
+                    self._store.write_bytes(f"{layout.WORK}/{name}", path.read_bytes())
+                    yield name
+
+    def _likelihoods(self) -> pa.Table:
+        run = {"run": self._manifest.runs + 1, "fitted_at": datetime.now(UTC)}
+        rows = [
+            run | {"model": model, "step": step, "likelihood": likelihood}
+            for model, fit in self._fits.items()
+            for step, likelihood in enumerate(fit.likelihoods, 1)
+        ]
+        return pa.Table.from_pylist(rows, layout.FITS_SCHEMA)
+
+
+def _corpus_file(model: str, stage: str) -> str:
+    return f"{layout.WORK}/corpus/{model}-{stage}.parquet"

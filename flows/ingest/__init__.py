@@ -1,0 +1,1 @@
+"""From input files to raw posts in the store, sharded by author."""

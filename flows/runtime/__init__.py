@@ -1,0 +1,1 @@
+"""What every flow needs to run its tasks on a cluster."""

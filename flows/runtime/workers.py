@@ -1,0 +1,86 @@
+"""Checks on the workers of a cluster that someone else started."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import httpx
+from distributed import Client
+
+from deroman.flows.ingest.inputs import stamp_of
+from deroman.flows.runtime import packs
+from deroman.flows.services import Services
+from deroman.flows.services.quiet import send_no_telemetry
+from deroman.flows.store import Store
+from deroman.flows.store.layout import MANIFEST
+from deroman.models.errors import DeromanError
+from deroman.normalize.options import Options
+
+
+def _ask(client: Client, question: Callable[[], Any]) -> dict[str, Any]:
+    """Each worker's answer or exception, by its name."""
+    answers: Any = client.run(question, on_error="return")
+    workers = client.scheduler_info(n_workers=-1)["workers"]
+    return {str(workers.get(at, {}).get("name", at)): answer for at, answer in answers.items()}
+
+
+def _refuse(problems: dict[str, Any]) -> None:
+    named = [f"worker {name} {problem}" for name, problem in sorted(problems.items()) if problem]
+    if named:
+        raise DeromanError("; ".join(named))
+
+
+def check_workers(client: Client, services: Services, store: Store) -> None:
+    # The first question must not need our code: the worker may have none, or another version.
+    ours = version("deroman")
+    _refuse(
+        {
+            name: f"has deroman {theirs}, not {ours}"
+            if isinstance(theirs, str)
+            else "lacks deroman"
+            for name, theirs in _ask(client, partial(version, "deroman")).items()
+            if theirs != ours
+        }
+    )
+    # Both are about to import Prefect, when they unpickle a task.
+    client.run(send_no_telemetry)
+    try:
+        client.run_on_scheduler(send_no_telemetry)
+    except ImportError:
+        raise DeromanError(f"the scheduler at {services.scheduler} lacks deroman") from None
+    own_server = services.api_url if services.own_prefect else None
+    _refuse(_ask(client, partial(_out_of_reach, store.url, own_server)))
+
+
+def _out_of_reach(url: str, own_server: str | None) -> str | None:
+    try:
+        if not Store(url).exists(MANIFEST):
+            return f"does not see the store {url}; use a URL such as s3://, or a shared folder"
+    except Exception as error:  # each file system has its own
+        return f"cannot open the store {url} ({error})"
+    try:
+        if own_server:
+            httpx.get(f"{own_server}/health", trust_env=False, timeout=60).raise_for_status()
+    except httpx.HTTPError:
+        return "is on another machine, so it needs a Prefect server: set PREFECT_API_URL"
+    return None
+
+
+def check_packs(client: Client, options: Options, expected: packs.Versions) -> None:
+    _refuse(_ask(client, partial(packs.difference, options, expected)))
+
+
+def all_see(client: Client, paths: Iterable[Path]) -> bool:
+    """Whether every worker has these very files, as on a shared disk."""
+    question = partial(_stamps, list(paths))
+    try:
+        ours = question()
+    except OSError:
+        return False
+    return all(theirs == ours for theirs in _ask(client, question).values())
+
+
+def _stamps(paths: list[Path]) -> list[str]:
+    return [stamp_of(path) for path in paths]

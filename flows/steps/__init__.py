@@ -1,1 +1,0 @@
-"""What one task does. These know the store, but neither Prefect nor Dask."""

@@ -1,0 +1,1 @@
+"""P(typed | native): the emission model, its priors, and the tagger."""

@@ -1,0 +1,1 @@
+"""Estimating language models from native text."""

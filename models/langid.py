@@ -1,0 +1,116 @@
+"""Which language a typed word looks like: a linear model over its hashed letter n-grams."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from deroman.models.arrays.files import load_arrays, save_arrays
+from deroman.models.arrays.jit import kernel, subkernel, wide
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.manifest import SHARED
+
+DETECTOR_FILE = "detector.arrow"
+_ROWS = 1 << 18
+_STEP = 0.125  # weights are stored as multiples of this, in a byte
+_LONGEST = 24
+_MOST_FEATURES = 5 * (_LONGEST + 2)
+
+
+class Detector:
+    """Classes are named `lang/style` for romanized text, and `lang` for Latin-script languages."""
+
+    def __init__(self, classes: list[str], weights: Array) -> None:
+        self.classes = classes
+        self._weights = weights.reshape(-1, len(classes))
+
+    @classmethod
+    def trained(cls, classes: list[str], words: Ragged, labels: Array, order: Array) -> "Detector":
+        """One pass of AdaGrad over `order`, which should hold each class equally often."""
+        weights = np.zeros((_ROWS, len(classes)), np.float32)
+        scratch = np.empty(_MOST_FEATURES, np.int64), np.empty(len(classes), np.float32)
+        _learn(words.data, words.offsets, labels, order, weights, weights + 1, *scratch)
+        return cls(classes, np.clip(np.rint(weights / _STEP), -127, 127).astype(np.int8))
+
+    def save(self, path: Path) -> None:
+        save_arrays(path, classes=Ragged.of(self.classes), weights=self._weights.ravel())
+
+    def probabilities(self, words: Ragged) -> Array:
+        """P(class | word) with all classes equally likely: in proportion to P(word | class)."""
+        sums = np.zeros((words.size, len(self.classes)), np.int16)
+        _add_up(words.data, words.offsets, self._weights, np.empty(_MOST_FEATURES, np.int64), sums)
+        odds: Array = np.exp((sums - sums.max(axis=1, keepdims=True)) * np.float32(_STEP))
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
+
+
+@cache
+def bundled_detector() -> Detector:
+    arrays = load_arrays(SHARED / DETECTOR_FILE)
+    return Detector(arrays["classes"].to_list(), arrays["weights"])
+
+
+@subkernel
+def _features(data: Array, start: int, end: int, features: Array) -> int:
+    """Caseless n-grams of 2 to 4 bytes, the whole word, and each capital with its place."""
+    count, recent, whole = 0, 32, 1
+    for at in range(start, end + 1):
+        byte = wide(data[at]) if at < end else 32
+        if at - start > _LONGEST:
+            break
+        if 65 <= byte <= 90:
+            after_capital = at > start and 65 <= data[at - 1] <= 90
+            features[count] = (byte << 40) + (1 if at == start else 2 if after_capital else 3)
+            count += 1
+            byte += 32
+        recent = ((recent << 8) | byte) & 0xFFFFFFFF
+        whole = whole * 1000003 + byte
+        features[count] = recent & 0xFFFF
+        features[count + 1] = (recent & 0xFFFFFF) + (1 << 33)
+        features[count + 2] = recent + (1 << 34)
+        count += 3
+    features[count] = whole
+    features[count + 1] = ~whole
+    for at in range(count + 2):
+        features[at] = ((features[at] * 0x2545F4914F6CDD1D) >> 40) & (_ROWS - 1)
+    return count + 2
+
+
+@kernel
+def _add_up(data: Array, offsets: Array, weights: Array, features: Array, sums: Array) -> None:
+    for word in range(len(sums)):
+        for at in range(_features(data, offsets[word], offsets[word + 1], features)):
+            row = features[at]
+            for label in range(sums.shape[1]):
+                sums[word, label] += weights[row, label]
+
+
+@kernel
+def _learn(
+    data: Array,
+    offsets: Array,
+    labels: Array,
+    order: Array,
+    weights: Array,
+    squares: Array,
+    features: Array,
+    error: Array,
+) -> None:
+    for word in order:
+        count = _features(data, offsets[word], offsets[word + 1], features)
+        total = 0.0
+        for label in range(len(error)):
+            error[label] = 0
+        for at in range(count):
+            for label in range(len(error)):
+                error[label] += weights[features[at], label]
+        for label in range(len(error)):
+            error[label] = np.exp(min(error[label], 60))
+            total += error[label]
+        for label in range(len(error)):
+            error[label] = error[label] / total - (label == labels[word])
+        for at in range(count):
+            row = features[at]
+            for label in range(len(error)):
+                squares[row, label] += error[label] * error[label]
+                weights[row, label] -= np.float32(0.2) * error[label] / np.sqrt(squares[row, label])

@@ -1,0 +1,1 @@
+"""P(native) and P(Latin): alphabets, lexicons, word models and word tables."""

@@ -1,0 +1,1 @@
+"""Stage 4: choosing among the candidates in context, and writing the result."""

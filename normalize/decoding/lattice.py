@@ -1,0 +1,166 @@
+"""The choices in a batch of posts: a node for each candidate at each word, and edges between."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from deroman.models.arrays.jit import kernel, subkernel
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.language.word_model import BOUNDARY, WordModel
+from deroman.models.language.word_table import LONGEST_PHRASE
+from deroman.models.manifest import Weights
+from deroman.normalize.candidates.cache import Candidates
+from deroman.normalize.candidates.pruning import ARTICLE, NATIVE, PROCLITIC, STAYS
+from deroman.normalize.text.tokenizer import APART, Tokens
+
+_FLUENCY_SHARE = 0.6  # of each of two Latin neighbours' fluency
+
+
+class Phrases(NamedTuple):
+    """Runs of tokens that may also be read as one word, in order, at most one from each token."""
+
+    token: Array
+    span: Array
+
+
+class Lattice(NamedTuple):
+    """The nodes that start at token `t` are rows `first_node[t]` to `first_node[t + 1]`.
+
+    The edges into them are a matrix from `first_edge[t]` on, with a row for each of those nodes
+    and a column for each node in row `t` of `arriving`. A post's first token has none.
+    """
+
+    first_node: Array
+    candidate: Array
+    end: Array  # the token after the node's last
+    weight: Array
+    arriving: Ragged
+    first_edge: Array
+    edge_weight: Array
+    is_open: Array  # for each token: whether there is more than one way through it
+    log_scale: float  # what was taken out of the weights to keep them near 1
+
+
+def build_lattice(
+    tokens: Tokens,
+    words: Array,
+    phrases: Phrases,
+    candidates: Candidates,
+    word_model: WordModel,
+    weights: Weights,
+) -> Lattice:
+    """`words` numbers each token, and after them each phrase."""
+    count = len(tokens.start)
+    nodes = int((candidates.first[words + 1] - candidates.first[words]).sum())
+    first_node, first_arriving, first_edge = np.zeros((3, count + 1), np.int64)
+    candidate, end, arriving = np.empty((3, nodes), np.int32)
+    unset, is_open = np.empty(0, np.float32), np.empty(count, bool)
+    arrivals = Ragged(arriving, first_arriving)
+    lattice = Lattice(first_node, candidate, end, unset, arrivals, first_edge, unset, is_open, 0.0)
+    _lay_out(tokens.first, words, phrases, candidates.first, lattice)
+
+    scores = np.zeros(nodes + first_edge[-1], np.float32)
+    pairs = np.empty((3, nodes + len(scores)), np.int32)
+    switching, opening = _switching(weights), weights.into_latin / 2
+    asked, log_scale = _score(tokens, lattice, candidates, switching, opening, scores, pairs)
+    previous, following, place = pairs[:, :asked]
+    affinities = word_model.affinities(previous, following, weights.context, weights.endings)
+    np.add.at(scores, place, affinities)
+    np.exp(scores, out=scores)
+    return lattice._replace(weight=scores[:nodes], edge_weight=scores[nodes:], log_scale=log_scale)
+
+
+def _switching(weights: Weights) -> Array:
+    """The score of one kind of candidate following another."""
+    scores = np.zeros((4, 4), np.float32)
+    scores[:, STAYS], scores[STAYS] = weights.into_latin, weights.out_of_latin
+    scores[STAYS, STAYS] = weights.within_latin
+    for kind in (NATIVE, PROCLITIC, ARTICLE):
+        scores[ARTICLE, kind] = weights.loose_article
+    scores[ARTICLE, STAYS] = weights.into_latin / 2
+    return scores
+
+
+@kernel
+def _lay_out(
+    first_token: Array, words: Array, phrases: Phrases, first_candidate: Array, lattice: Lattice
+) -> None:
+    first_node, arriving = lattice.first_node, lattice.arriving
+    node = phrase = arrived = covered = 0  # phrases reach as far as `covered`
+    for post in range(len(first_token) - 1):
+        for token in range(first_token[post], first_token[post + 1]):
+            reach = LONGEST_PHRASE if covered >= token else 1
+            for earlier in range(first_node[max(token - reach, first_token[post])], node):
+                if lattice.end[earlier] == token:
+                    arriving.data[arrived] = earlier
+                    arrived += 1
+            has_phrase = phrase < len(phrases.token) and phrases.token[phrase] == token
+            for is_phrase in range(1 + has_phrase):
+                word, end = words[token], token + 1
+                if is_phrase:
+                    word, end = words[len(lattice.is_open) + phrase], token + phrases.span[phrase]
+                    phrase, covered = phrase + 1, max(covered, end)
+                for candidate in range(first_candidate[word], first_candidate[word + 1]):
+                    lattice.candidate[node], lattice.end[node] = candidate, end
+                    node += 1
+            first_node[token + 1], arriving.offsets[token + 1] = node, arrived
+            edges = (node - first_node[token]) * (arrived - arriving.offsets[token])
+            lattice.first_edge[token + 1] = lattice.first_edge[token] + edges
+            lattice.is_open[token] = node > first_node[token] + 1 or covered > token
+
+
+@subkernel
+def _ask(pairs: Array, asked: int, previous: int, following: int, place: int) -> int:
+    pairs[0, asked], pairs[1, asked], pairs[2, asked] = previous, following, place
+    return asked + 1
+
+
+@kernel
+def _score(
+    tokens: Tokens,
+    lattice: Lattice,
+    candidates: Candidates,
+    switching: Array,
+    latin_opening: float,
+    scores: Array,
+    pairs: Array,
+) -> tuple[int, float]:
+    """Score the nodes and then the edges, and list the word pairs whose affinity each still needs.
+
+    A settled node keeps the score 0, and so does an only edge: no choice depends on them.
+    """
+    first_node, arriving, kind = lattice.first_node, lattice.arriving, candidates.kind
+    asked, log_scale = 0, 0.0
+    for post in range(len(tokens.first) - 1):
+        start, stop = tokens.first[post], tokens.first[post + 1]
+        for token in range(start, stop):
+            log_scale += candidates.score[lattice.candidate[first_node[token]]]
+            is_apart, edge = (
+                tokens.link[token] == APART,
+                len(lattice.end) + lattice.first_edge[token],
+            )
+            has_choice = lattice.first_edge[token + 1] > lattice.first_edge[token] + 1
+            for node in range(first_node[token], first_node[token + 1]):
+                own, end = lattice.candidate[node], lattice.end[node]
+                if lattice.is_open[token]:
+                    score = np.float64(candidates.score[own])
+                    for covered in range(token, end):
+                        score -= candidates.score[lattice.candidate[first_node[covered]]]
+                    if token == start and kind[own] == STAYS:
+                        score += latin_opening + (end == stop) * candidates.fluency[own]
+                    scores[node] = min(max(score, -60.0), 60.0)
+                    if is_apart:
+                        asked = _ask(pairs, asked, BOUNDARY, candidates.first_word[own], node)
+                    if end == stop or tokens.link[end] == APART:
+                        asked = _ask(pairs, asked, candidates.last_word[own], BOUNDARY, node)
+                for row in range(arriving.offsets[token], arriving.offsets[token + 1] * has_choice):
+                    before = lattice.candidate[arriving.data[row]]
+                    scores[edge] = switching[kind[before], kind[own]]
+                    if kind[before] == STAYS and kind[own] == STAYS:
+                        fluency = candidates.fluency[before] + candidates.fluency[own]
+                        scores[edge] += _FLUENCY_SHARE * fluency
+                    elif not is_apart:
+                        last, first = candidates.last_word[before], candidates.first_word[own]
+                        asked = _ask(pairs, asked, last, first, edge)
+                    edge += 1
+    return asked, log_scale

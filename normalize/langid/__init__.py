@@ -1,0 +1,1 @@
+"""Stage 2: each post's language and style."""

@@ -1,0 +1,1 @@
+"""Stage 1: from posts to words, leaving out what must stay as typed."""
