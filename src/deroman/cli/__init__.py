@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from deroman.models.errors import DeromanError
+from deroman.normalize import progress
 
 COMMANDS = (
     "convert",
@@ -41,7 +42,8 @@ class Commands(click.Group):
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         try:
-            return super().invoke(ctx)
+            with progress.shown():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends these quietly
         except (DeromanError, OSError) as error:
