@@ -3,7 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
-from tests.models.test_ngram import probability
+from tests.models.estimation.test_kneser_ney import probability
 
 from deroman.models.errors import DeromanError
 from deroman.models.manifest import BUNDLED, PACKS, resolve
