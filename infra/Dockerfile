@@ -1,8 +1,7 @@
 # One image for every service, so that the client and the workers have the same packs.
 # Build from the repository's root: docker build -f infra/Dockerfile .
 
-# The full image has the C++ compiler that KenLM needs.
-FROM python:3.12-bookworm AS build
+FROM python:3.12-slim-bookworm AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/deroman UV_PYTHON_DOWNLOADS=never
