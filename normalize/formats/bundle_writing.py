@@ -77,7 +77,7 @@ class Bundle:
             for name, file in self.files():
                 as_posts = posts_of(file)
                 for rows, found in file.converted(results):
-                    table = rows.table(schema) if only_chats else as_posts(rows)
+                    table = rows.table(schema) if only_chats else as_posts(rows).select(POSTS.names)
                     yield (
                         table.append_column("file", pa.repeat(_printable(name), len(table))),
                         found,

@@ -28,6 +28,7 @@ _DETAILS = {
     "id": "id",
     "author": "author.name",
     "author_id": "author.id",
+    "handle": "author.nickname",
     "created_at": "timestamp",
 }
 _TEXTS = ("content", "forwardedMessage.content")
@@ -56,7 +57,7 @@ def _keep_mentions(texts: Spans, data: bytes, names: Iterable[bytes]) -> Spans:
 
 
 def _read_json(source: Source, data: bytes) -> Messages:
-    fields = ("type", *_DETAILS.values(), *_TEXTS, *_NAMES)
+    fields = dict.fromkeys(("type", *_DETAILS.values(), *_TEXTS, *_NAMES))
     paths = ["channel.name", *(f"messages.*.{field}" for field in fields)]
     index = JsonIndex(source, data, json_escaping(data), paths)
     entries = index.starts("messages.*")

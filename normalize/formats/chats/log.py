@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.normalize.formats import spans
-from deroman.normalize.formats.chats.messages import Kind, Messages, Spans
+from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Spans
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.protected_parts import CHAT_MARK, GAP, noted
 from deroman.normalize.formats.source import BLOCK_BYTES, MB, Part, Source
@@ -35,6 +35,7 @@ class _MessageRows(ArrowRows):
     """For some rows, where the kept parts of the text start and end."""
     absent: Collection[str] = ()
     """The columns that this format never fills."""
+    details: Details = field(default_factory=dict)
 
     def others(self, used: Collection[str | None]) -> pa.Array:
         own = super().others({*used, *self.absent})
@@ -178,12 +179,22 @@ class ChatLog(TableFile):
             columns = {
                 name: column[first : batch.messages.stop] for name, column in details.items()
             }
+            known = {
+                "written_time": columns["created_at"],
+                "handle": columns.get("handle", nothing),
+            }
             columns["created_at"] = read_times(columns["created_at"], day_first)
             shown = self._shown(batch, batch.typed)
             columns["text"] = _by_message(batch.messages, *shown)
             table = pa.table([columns.get(name, nothing) for name in SCHEMA.names], schema=SCHEMA)
             absent = set(SCHEMA.names) - set(columns)
-            yield batch, _MessageRows(table, kept=_kept_bounds(first, *shown), absent=absent)
+            yield batch, _MessageRows(table, (), _kept_bounds(first, *shown), absent, known)
+
+    def post_columns(self, rows: Rows) -> Details:
+        assert isinstance(rows, _MessageRows)
+        bounds = pa.array(map(rows.kept.get, range(len(rows))), pa.list_(pa.int32()))
+        details = rows.details | {"protected": bounds}
+        return {k: v for k, v in details.items() if k != "handle" or self.roles().author}
 
     def schema(self) -> pa.Schema:
         return SCHEMA

@@ -29,6 +29,10 @@ def concatenate(*parts: pa.Array | str) -> pa.Array:
     return pc.binary_join_element_wise(*parts, "")
 
 
+def null_if_empty(strings: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(strings, ""), None, strings)
+
+
 def is_number(kind: pa.DataType) -> bool:
     return bool(
         pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)

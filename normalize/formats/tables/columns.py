@@ -22,6 +22,12 @@ _RARER_AUTHOR_NAMES = (
     *("authorid", "userid", "fromid", "senderid", "username", "screenname", "authorname"),
     *("sendername", "nick", "nickname", "автор", "отправитель", "пользователь", "المرسل"),
 )
+AUTHOR_ID_NAMES = (
+    *("authorid", "userid", "useridstr", "fromid", "senderid", "accountid", "authorchannelid"),
+    *("authorfullname", "channelid", "channel"),
+)
+HANDLE_NAMES = ("username", "screenname", "handle", "acct", "login", "nick", "nickname")
+_DISPLAY_NAMES = (*AUTHOR_NAMES, *_RARER_AUTHOR_NAMES, "name", "displayname", "authordisplayname")
 _ID_NAMES = ("id", "idstr", "postid", "messageid", "msgid", "tweetid", "commentid")
 _TIME_NAMES = (
     *("createdat", "createdutc", "created", "createdtime", "timestamp", "timestampms", "datetime"),
@@ -36,11 +42,14 @@ class Roles(NamedTuple):
     id: str | None
     time: tuple[str, ...]
     """No column, one, or a date and a time of day."""
+    author_ids: tuple[str, ...] = ()
+    """Columns that may hold the author's stable id, the likeliest first."""
+    handle: str | None = None
 
     @property
     def needed(self) -> list[str]:
         """The columns that converting reads."""
-        return [self.text] if self.author in (None, self.text) else [self.text, str(self.author)]
+        return list(dict.fromkeys(filter(None, (self.text, self.author, *self.author_ids))))
 
 
 def folded(name: str) -> str:
@@ -79,7 +88,12 @@ def find_roles(source: Source, columns: Sequence[str], options: ReadOptions) -> 
     time = _named(others, _TIME_NAMES)[:1]
     if time and folded(time[0]) in _CLOCK_BESIDE:
         time += _named(others, [_CLOCK_BESIDE[folded(time[0])]])[:1]
-    return Roles(text, author, next(iter(_named(others, _ID_NAMES)), None), tuple(time))
+    roles = Roles(text, author, next(iter(_named(others, _ID_NAMES)), None), tuple(time))
+    if not author or folded(author) not in _DISPLAY_NAMES:
+        return roles  # the user groups the rows by something else
+    handles = _named([column for column in others if column != author], HANDLE_NAMES)
+    ids = _named(others, AUTHOR_ID_NAMES)
+    return roles._replace(author_ids=tuple(ids), handle=next(iter(handles), None))
 
 
 def names_text(row: Sequence[str], options: ReadOptions) -> bool:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.source import Part, Source
-from deroman.normalize.formats.spans import present
+from deroman.normalize.formats.spans import matches, present
 from deroman.normalize.formats.tables import cells
-from deroman.normalize.formats.tables.columns import Roles, added_names, find_roles
+from deroman.normalize.formats.tables.columns import Roles, added_names, find_roles, folded
 from deroman.normalize.formats.tables.writers import write_tables
 
 RESULTS = pa.schema([("native", pa.string()), ("lang", pa.string()), ("confidence", pa.float32())])
@@ -21,7 +22,22 @@ Results = Callable[[int], pa.Table]
 Texts = tuple[pa.Array, pa.Array | None]
 """A batch for the converter: texts, and their authors."""
 
-_NAMING_KEYS = ("id", "id_str", "username", "screen_name", "name")
+_PROFILE_IDS = ("id", "id_str")
+_PROFILE_HANDLES = ("username", "screen_name", "acct", "handle")
+_PROFILE_NAMES = (*_PROFILE_IDS, "username", "screen_name", "name")
+
+
+class Authors(NamedTuple):
+    """For each row; null where the input does not say."""
+
+    name: pa.Array
+    id: pa.Array
+    handle: pa.Array
+
+    @property
+    def keys(self) -> pa.Array:
+        """Two people may share a name, and one may change it, so an id is preferred."""
+        return pc.coalesce(self.id, self.name)
 
 
 class Reject(NamedTuple):
@@ -39,6 +55,10 @@ class ArrowRows:
 
     def __len__(self) -> int:
         return len(self.cells)
+
+    def values(self, name: str) -> list[Any]:
+        values: list[Any] = self.cells[name].to_pylist()
+        return values
 
     def strings(self, name: str) -> pa.Array:
         return cells.as_strings(cells.whole(self.cells[name]))
@@ -82,17 +102,29 @@ class RecordRows:
 Rows = ArrowRows | RecordRows
 
 
-def read_authors(rows: Rows, name: str) -> pa.Array:
-    """An author may be a whole profile, whose counters change from post to post."""
-    authors = rows.strings(name)
-    if not present(authors, "{"):
-        return authors
-    profiles = rows.values(name) if isinstance(rows, RecordRows) else rows.cells[name].to_pylist()
+def read_authors(rows: Rows, roles: Roles) -> Authors:
+    nothing = pa.nulls(len(rows), pa.string())
+    if not roles.author:
+        return Authors(nothing, nothing, nothing)
+    names, ids, handles = rows.strings(roles.author), nothing, nothing
+    if present(names, "{"):  # a whole profile, whose counters change from post to post
+        profiles = rows.values(roles.author)
+        ids, handles = (_first_of(profiles, keys) for keys in (_PROFILE_IDS, _PROFILE_HANDLES))
+        names = pc.coalesce(_first_of(profiles, _PROFILE_NAMES), handles, ids, names)
+    for column in roles.author_ids:
+        found = rows.strings(column)
+        # Only on YouTube is a channel a person.
+        pattern = r"^UC[\w-]{22}$" if folded(column).startswith("channel") else r"[^\s0]"
+        ids = pc.coalesce(ids, pc.if_else(matches(found, pattern), found, None))
+    if roles.handle:
+        handles = pc.coalesce(handles, rows.strings(roles.handle))
+    return Authors(*map(cells.null_if_empty, (names, ids, handles)))
+
+
+def _first_of(profiles: list[Any], keys: Sequence[str]) -> pa.Array:
     return cells.value_texts(
         [
-            next((who[key] for key in _NAMING_KEYS if who.get(key)), who)
-            if isinstance(who, dict)
-            else who
+            next(filter(None, map(who.get, keys)), None) if isinstance(who, dict) else None
             for who in profiles
         ]
     )
@@ -126,6 +158,10 @@ class TableFile(ABC):
     def roles(self) -> Roles:
         return find_roles(self.source, self.columns, self.options)
 
+    def post_columns(self, rows: Rows) -> dict[str, pa.Array]:
+        """What the format knows of these posts beyond the rows' cells."""
+        return {}
+
     def checked(self, *, brief: bool = False) -> Iterator[Rows]:
         """All rows; a malformed one is an error."""
         for rows in self.batches(brief=brief):
@@ -136,11 +172,8 @@ class TableFile(ABC):
 
     def texts(self) -> Iterator[Texts]:
         for rows in self.checked(brief=True):
-            roles = self.roles()
-            yield (
-                rows.strings(roles.text),
-                read_authors(rows, roles.author) if roles.author else None,
-            )
+            roles = self.roles()._replace(handle=None)
+            yield rows.strings(roles.text), read_authors(rows, roles).keys if roles.author else None
 
     def schema(self) -> pa.Schema:
         return pa.schema([(name, pa.string()) for name in self.columns])

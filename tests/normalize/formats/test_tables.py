@@ -101,6 +101,11 @@ def test_posts_have_one_schema():
             "created_at": datetime(2024, 3, 14, 9, 1, tzinfo=UTC),
             "text": "da",
             "extra": '{"tags":["a"]}',
+            "author_id": "5",
+            "handle": None,
+            "written_time": "1710406860",
+            "protected": None,
+            "from_chat": False,
         }
     ]
 
