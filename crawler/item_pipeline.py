@@ -11,6 +11,7 @@ from deroman.crawler.checkpoints import Checkpoint
 from deroman.crawler.posts import Post, posts_table
 from deroman.crawler.seen import Seen
 from deroman.crawler.state_store import CHECKPOINT, SEEN, Shelf
+from deroman.normalize.text.links import without_links
 
 # A kill costs at most this much fetching, which the next run repeats.
 SAVE_POSTS = 20_000
@@ -20,8 +21,6 @@ Detector = Callable[[pa.Array, pa.Array], pa.Array]
 """From texts and authors to each post's language: null where it is not wanted."""
 
 
-# On pages this small, Arrow spends longer compiling these than Python does applying them.
-_NOT_PROSE = re.compile(r"https?://\S+|[@#]\S+|\[\w+\|[^\]]{0,200}\]")
 _WORD = re.compile(r"[A-Za-z]\S*")
 _ENOUGH_WORDS = 4
 
@@ -36,7 +35,7 @@ def _mostly_latin(text: str) -> bool:
     """The detector reads only Latin words, so it would pass a native post for one promo code."""
     if text.isascii():
         return True
-    letters = list(filter(str.isalpha, _NOT_PROSE.sub("", text)))
+    letters = list(filter(str.isalpha, without_links(text)))
     return 2 * sum(map(str.isascii, letters)) >= len(letters)
 
 

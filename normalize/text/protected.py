@@ -6,16 +6,12 @@ import numpy as np
 
 from deroman.models.arrays.jit import kernel
 from deroman.models.arrays.ragged import Array, ranges
+from deroman.normalize.text.links import NAMED, find_links
 
 HIDDEN = 1
 POST_END = 0xFF
 """Follows each post in a batch. UTF-8 never holds it."""
 
-_DOMAINS = (
-    "com|org|net|edu|gov|info|biz|io|ru|su|ua|by|kz|lv|ee|lt|eg|lb|jo|dz|tn|fr|uk|tv|gg|ly|be|co|"
-    "xyz|app|dev|html?|php|jpe?g|png|gif|webp|pdf|docx?|xlsx?|txt|csv|json|xml|zip|rar|exe|apk|"
-    "mp[34]|opus|py|js|css|cpp|java|cfg|ini|dll"
-)
 _UNITS = "am|pm|h|mn|min|sec|ms|[kcm]?m|[km]?g|[kmgt]b|[kmg]?hz|px|fps|k|p|x|s|st|nd|rd|th|e|er|eme"
 
 # These may hold spaces. Each starts with a literal, which makes searching a whole batch fast.
@@ -24,22 +20,16 @@ _SPANS = [
     for pattern in (
         rb"```[^\xff]*?```",
         rb"`(?<![A-Za-z`]`)[^`\n\xff]{1,1000}+`",
-        rb"\[(?:(?:id|club|public)\d+|https?://[^\s|\xff]{1,2000}+)\|[^\]\n\xff]{0,300}+\]",
         rb"<(?:a|img|span|div|p|font) [a-z-]+=[^<>\n\xff]{0,2000}+>",
     )
 ]
+_NAMED = [re.compile(pattern.encode()) for pattern in NAMED]
 _IN_CHUNKS = re.compile(
     rf"""
     (?<![\w.+-])(?:
-        (?i:[a-z][a-z+.-]{{1,15}}://|www\.|mailto:|magnet:)\S+
-      | [\w.+-]++@[\w-]++\.[\w.-]++                                   # e-mail
-      | (?:[\w-]++\.){{1,8}}(?:(?i:{_DOMAINS})\b(?:[/?]\S*)?|[a-z]{{2,6}}/\S*)
-      | (?:[A-Za-z]:\\|~/|\./)[^\s,;]++                               # path
+        (?:[A-Za-z]:\\|~/|\./)[^\s,;]++                               # path
       | (?<![/\\|)])/[a-z][\w-]++(?:[/.@][\w-]++)*+(?![\\|])          # path or bot command
     )
-    | (?i:https?://|www\.)\S+
-    | @(?:[\w\x80-\xdf]|[.@-](?=\w))++
-    | (?<![&])\#(?:[\w\x80-\xdf]|-(?=\w))++
     | (?<![A-Za-z0-9])(?:
         [A-Za-z0-9]++(?:_++[A-Za-z0-9]++)++                           # identifier
       | [A-Za-z][A-Za-z0-9.]{{0,60}}+\(\)                              # call
@@ -49,7 +39,7 @@ _IN_CHUNKS = re.compile(
       | \d{{1,2}}[hH]\d\d\b | \d++[xX]\d++\b | x\d++\b | 0x[\dA-Fa-f]++\b
     )
     | [:;=]['-]?(?:D++|[Pp]++)(?![\w'])
-    | <(?:[@\#:]|a:)[^\s<>]{{0,100}}+>                                  # Discord's markup
+    | <a?:[^\s<>]{{0,100}}+>                                            # Discord's emoji
     | </?[a-z]{{1,10}}/?>
     | <3++(?![a-z]) | &(?:[a-z]{{2,8}}|\#x?\w{{1,6}}); | \\[nrt](?![a-z]) | \\o/ | %[sd]\b
     | \$[A-Za-z_{{]\w*+
@@ -59,7 +49,7 @@ _IN_CHUNKS = re.compile(
 
 # Only chunks with one of these, before something other than a space, can hold such a pattern.
 _TRIGGERS = np.zeros(256, np.uint8)
-_TRIGGERS[list(b"@#:;=/\\_<&$%.(-")] = 1
+_TRIGGERS[list(b"@#:;=/\\_<&$%.(-[{")] = 1
 
 
 def hide_protected(data: Array) -> Array:
@@ -69,8 +59,11 @@ def hide_protected(data: Array) -> Array:
     suspects = np.empty(len(data) + 1, np.uint8)
     chunks = np.empty((2, len(data) // 2 + 1), np.int64)
     size, count = _gather_suspects(data, _TRIGGERS, suspects, chunks[0], chunks[1])
-    inner = [match.span() for match in _IN_CHUNKS.finditer(suspects[:size].tobytes())]
+    gathered = suspects[:size].tobytes()
+    inner = [match.span() for match in _IN_CHUNKS.finditer(gathered)] + _links(gathered)
     outer = [match.span() for pattern in _SPANS for match in pattern.finditer(whole)]
+    lines = whole.replace(bytes([POST_END]), b"\n")
+    outer += [match.span() for pattern in _NAMED for match in pattern.finditer(lines)]
     if not inner and not outer:
         return data
     spans = np.array(inner + outer, np.int64)
@@ -80,16 +73,27 @@ def hide_protected(data: Array) -> Array:
     return data
 
 
+def _links(text: bytes) -> list[tuple[int, int]]:
+    """The span of each, in bytes."""
+    spans = [link[:2] for link in find_links(text.decode())]
+    if text.isascii():
+        return spans
+    offsets = np.flatnonzero(np.frombuffer(text + b" ", np.uint8) & 0xC0 != 0x80)
+    return [(offsets[start], offsets[end]) for start, end in spans]
+
+
 @kernel
 def _gather_suspects(
     data: Array, triggers: Array, suspects: Array, starts: Array, shifts: Array
 ) -> tuple[int, int]:
     """Copy out the space-separated chunks that deserve the slow look of a regular expression."""
     size = count = start = 0
-    suspect = False
+    suspect = dotted = False
     for at in range(len(data)):
         byte = data[at]
-        if byte <= 32 or byte == POST_END:
+        if byte == 32 and dotted:
+            dotted = False  # the next word tells "da.no ya" from a domain, so it comes along
+        elif byte <= 32 or byte == POST_END:
             if suspect:
                 starts[count], shifts[count] = size, start - size
                 for source in range(start, at):
@@ -97,11 +101,12 @@ def _gather_suspects(
                     size += 1
                 suspects[size] = 10
                 size, count = size + 1, count + 1
-            start, suspect = at + 1, False
+            start, suspect, dotted = at + 1, False, False
         elif at > start:
             before = data[at - 1]
             if triggers[before] and not (before == 46 and byte == 46):
                 suspect = True
+                dotted |= before == 46
             elif at == start + 1 and ((before == 68 and byte == 58) or before | 32 == 120):
                 suspect |= byte == 58 or byte | 32 == 100 or byte == 80 or 48 <= byte <= 57
             elif 48 <= before <= 57:

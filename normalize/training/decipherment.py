@@ -16,6 +16,7 @@ from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.channel.priors import Rule
 from deroman.models.errors import DeromanError
 from deroman.models.language.alphabet import Alphabet
+from deroman.normalize.text.links import without_links
 
 _SCHEDULE = ((2, 24, 25), (2, 6, 60), (3, 2, 15))  # order, runs that go on, steps
 _MOST_WORDS = 1500
@@ -50,7 +51,7 @@ def decipher(
 
 def _typed_words(posts: Sequence[str]) -> Counter[str]:
     """Punctuation found inside words is taken for letters, as on a wrong keyboard layout."""
-    text = re.sub(r"\S*(?:://|www\.|\w@\w)\S*|(?<!\S)[@#]\w+", " ", "\n".join(posts).lower())
+    text = without_links("\n".join(posts).lower())
     marks = re.escape("".join(sorted({"'", *"".join(_INNER_MARK.findall(text))})))
     words = re.findall(rf"(?:[^\W_]|[{marks}])+", text)
     # A mark at the end may be punctuation after all: those words wait for the lexicon.

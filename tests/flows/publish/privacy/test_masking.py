@@ -141,7 +141,7 @@ def test_names_are_masked_where_they_were_converted(text, native, expected):
 
 
 def test_a_link_that_was_converted_is_not_given_away_by_the_other_side():
-    assert masked_pair("smotri lunina.online", "смотри лунина.онлайн") is None
+    assert masked_pair("smotri lunina.club", "смотри лунина.клуб") is None
     assert masked_pair("sprosi u/vera", "спроси у/вера") is None
 
 
