@@ -1,20 +1,21 @@
 """The main job: bring a store up to date with its inputs."""
 
 import os
-import time
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 from deroman.flows.decode.unconverted import work_in
+from deroman.flows.ingest.ingest import Ingest
 from deroman.flows.ingest.inputs import Input, survey
 from deroman.flows.runtime import packs
-from deroman.flows.runtime.summary import Summary
+from deroman.flows.runtime.closing import expire_and_count
+from deroman.flows.runtime.summary import SourcesFailed, Summary
 from deroman.flows.services import Services
 from deroman.flows.services import services as new_services
 from deroman.flows.store import Store
-from deroman.flows.store.forgetting import expire
 from deroman.flows.store.repair import check_files, explained_damage
 from deroman.normalize.options import Options
+from deroman.normalize.progress import shown
 
 __all__ = ["Input", "Summary", "run"]
 
@@ -37,21 +38,13 @@ def run(
     reasons, for the summary. An input that fails joins them, and does not stop the others.
     The caller may hold `store.lock()` already, if it passes that same `Store`.
     """
-    started = time.monotonic()
     store = store if isinstance(store, Store) else Store(store)
     keep_days = keep_days or {}
     summary = Summary(store=store.url, failed=dict(failed or {}))
     for options in {given.options for given in inputs} | ({inbox} if inbox else set()):
         packs.versions_for(options)  # refuses an unknown language before anything is stored
 
-    def finish() -> None:
-        summary.expired = expire(store, keep_days).posts
-        manifest = store.manifest()
-        summary.stored = sum(part.converted_rows for part in manifest.parts)
-        summary.from_older_packs = packs.rows_from_older_packs(manifest)
-        summary.seconds = time.monotonic() - started
-
-    with store.lock(), explained_damage(store):
+    with store.lock(), explained_damage(store), shown() if progress else nullcontext():
         check_files(store, rebuild)
         manifest = store.manifest()
         before = manifest.model_copy(deep=True)
@@ -63,16 +56,17 @@ def run(
         summary.notes += found.notes
         summary.unchanged_files = found.unchanged
         if not found.files and not manifest.unconverted():
-            finish()
+            expire_and_count(store, keep_days, summary)
             return summary
 
         size = sum(file.size for file in found.files)
         size += sum(work_in(manifest, part) for part in manifest.unconverted())
         with nullcontext(services) if services else new_services() as running:
-            client = running.start(size)
+            running.start(size)
             # Prefect reads its settings when it is imported, which `start` has prepared for.
-            from deroman.flows.pipeline import run_flow
+            from deroman.flows.normalize import normalize
             from deroman.flows.runtime.stages import Stages
 
-            run_flow(Stages(store, client, summary, progress), running, found, keep_days, finish)
+            with suppress(SourcesFailed):
+                Stages(store, running, summary).run_flow(normalize, Ingest(store, found, keep_days))
     return summary

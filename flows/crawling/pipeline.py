@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from deroman.flows.crawling.config import Config, FilesSource, load_config
-from deroman.flows.crawling.crawl import crawl, failures
+from deroman.flows.crawling.jobs import crawl, failures
 from deroman.flows.run import Input, Summary, run
 from deroman.flows.services import services
 from deroman.flows.store import Store

@@ -24,10 +24,10 @@ LEFT_ALONE = "left alone"
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedModel:
     """What the posts of one number of options are decoded with."""
 
-    options: int
+    options_id: int
     versions: Versions
     corpus: str
 
@@ -35,9 +35,13 @@ class Fitted:
 @dataclass(frozen=True)
 class DecodeJob:
     parts: tuple[Part, ...]
-    fitted: tuple[Fitted, ...]
+    fitted: tuple[FittedModel, ...]
     habits: tuple[str, ...]
     """Files in which these authors' habits from other posts may be."""
+
+    @property
+    def shard(self) -> int:
+        return self.parts[0].shard
 
 
 @dataclass
@@ -63,7 +67,7 @@ class _Batch:
         self.starts = np.cumsum([0, *map(len, tables)])
         self.authors = identity.author_keys(self.posts)
         self.masked = Masked(*(self.posts[name].combine_chunks() for name in ("text", "extra")))
-        self._fitted = {fitted.options: fitted for fitted in job.fitted}
+        self._fitted = {fitted.options_id: fitted for fitted in job.fitted}
         self._store = store
         self._habits = self._earlier_habits(job.habits)
 

@@ -7,36 +7,39 @@ from posixpath import dirname
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.flows.decode import decoding
-from deroman.flows.decode.decoding import DecodeJob, DecodeResult
+from deroman.flows.decode.decoding import DecodeJob, DecodeResult, FittedModel
 from deroman.flows.decode.unconverted import first_row, work_in
-from deroman.flows.fit.corpus import Training
+from deroman.flows.fit.corpus import CorpusFit
 from deroman.flows.ingest.partitioning import grouped
-from deroman.flows.runtime.stages import Stages
+from deroman.flows.runtime.summary import Summary
+from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS, HABITS, MODELS
 from deroman.flows.store.manifest import Manifest, Part, Tally
 
-MOST_JOB_BYTES = 4_000_000
+MAX_JOB_BYTES = 4_000_000
 """About half a million words, which the engine decodes well within a worker's memory."""
-LEAST_JOB_BYTES = 1_000_000
+MIN_JOB_BYTES = 1_000_000
 WANTED_JOBS = 8
 
 
-def normalize(stages: Stages, remote: bool) -> None:
-    store, summary, manifest = stages.store, stages.summary, stages.store.manifest()
-    training = Training(stages, manifest, remote)
-    jobs = [
-        DecodeJob(tuple(parts), training.fitted, _stored_habits(manifest, parts))
+def decode_jobs(manifest: Manifest, fitted: tuple[FittedModel, ...]) -> list[DecodeJob]:
+    return [
+        DecodeJob(tuple(parts), fitted, _stored_habits(manifest, parts))
         for parts in _plan(manifest)
     ]
-    if manifest.rebuilding:
-        jobs = _with_fresh_habits(stages, jobs)
-    results = stages.run("decode", decoding.decode, jobs)
 
+
+def commit(
+    store: Store,
+    manifest: Manifest,
+    corpus: CorpusFit,
+    results: list[DecodeResult],
+    summary: Summary,
+) -> None:
     summary.add(manifest.unreported)
-    summary.authors += _count_authors(stages, results)
+    summary.authors += _count_authors(store, results)
     summary.converted += sum(p.rows - first_row(manifest, p) for p in manifest.unconverted())
-    staged = training.stage([counts for result in results for counts in result.counts])
+    staged = corpus.stage([counts for result in results for counts in result.counts])
     for result in results:
         staged |= result.staged
         summary.words += result.words
@@ -60,13 +63,13 @@ def _plan(manifest: Manifest) -> list[list[Part]]:
         return sum(work_in(manifest, part) for part in parts)
 
     waiting = manifest.unconverted()
-    limit = min(MOST_JOB_BYTES, max(LEAST_JOB_BYTES, work(waiting) // WANTED_JOBS))
+    limit = min(MAX_JOB_BYTES, max(MIN_JOB_BYTES, work(waiting) // WANTED_JOBS))
     shards = [list(parts) for _, parts in groupby(waiting, lambda part: part.shard)]
     return [
         parts
         for group in grouped(shards, work, limit)
         for parts in grouped(
-            (part for shard in group for part in shard), lambda p: work([p]), MOST_JOB_BYTES
+            (part for shard in group for part in shard), lambda p: work([p]), MAX_JOB_BYTES
         )
     ]
 
@@ -77,25 +80,29 @@ def _stored_habits(manifest: Manifest, parts: list[Part]) -> tuple[str, ...]:
     return tuple(f"{HABITS}/{part.name}" for part in earlier)
 
 
-def _with_fresh_habits(stages: Stages, jobs: list[DecodeJob]) -> list[DecodeJob]:
-    """In a rebuild, an author's posts from many runs lie all over their shard.
+def split_shards(manifest: Manifest, jobs: list[DecodeJob]) -> list[DecodeJob]:
+    """The jobs that must first learn the habits that other jobs of their shard will need.
 
-    Where a shard takes several tasks, each first learns the habits that the others will need.
+    Only in a rebuild do an author's posts, from many runs, lie all over their shard.
     """
-    shards = [job.parts[0].shard for job in jobs]
-    split = [place for place, shard in enumerate(shards) if shards.count(shard) > 1]
-    learned = stages.run("adapt", decoding.adapt, [jobs[place] for place in split])
+    shards = [job.shard for job in jobs]
+    return [job for job in jobs if manifest.rebuilding and shards.count(job.shard) > 1]
+
+
+def with_fresh_habits(
+    jobs: list[DecodeJob], split: list[DecodeJob], learned: list[str]
+) -> list[DecodeJob]:
     files = list(zip(split, learned, strict=True))
     return [
-        replace(job, habits=tuple(f for i, f in files if i != place and shards[i] == shards[place]))
-        for place, job in enumerate(jobs)
+        replace(job, habits=tuple(f for by, f in files if by is not job and by.shard == job.shard))
+        for job in jobs
     ]
 
 
-def _count_authors(stages: Stages, results: list[DecodeResult]) -> int:
+def _count_authors(store: Store, results: list[DecodeResult]) -> int:
     """Only tasks of the same shard can have an author in common."""
     total = 0
     for _, shard in groupby(results, lambda result: result.parts[0].shard):
-        hashes = pa.concat_tables(stages.store.read_table(result.authors) for result in shard)
+        hashes = pa.concat_tables(store.read_table(result.authors) for result in shard)
         total += pc.count_distinct(hashes["hash"]).as_py()
     return total

@@ -1,56 +1,57 @@
 """Fitting the store's corpus models: the E-steps run on the workers, and the client sums them."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
 import pyarrow as pa
 
-from deroman.flows.decode.decoding import Fitted
+from deroman.flows.decode.decoding import FittedModel
 from deroman.flows.decode.unconverted import work_in
 from deroman.flows.fit import counting
-from deroman.flows.runtime import packs, workers
-from deroman.flows.runtime.stages import Stages
-from deroman.flows.store import layout
+from deroman.flows.runtime import packs
+from deroman.flows.store import Store, layout
 from deroman.flows.store.logs import stage_appended
 from deroman.flows.store.manifest import Manifest
 from deroman.normalize.adaptation.corpus import FIT_WORDS, Fit, fit_corpus, save_fitted
 from deroman.normalize.adaptation.counts import add
 from deroman.normalize.options import Options
 
-MOST_SAMPLES = 4
+MAX_SAMPLES = 4
 SAMPLE_BYTES = 400_000
 """Less text than this is not worth a task of its own."""
 
+CountStage = Callable[[list[counting.CountJob], str], list[str]]
+"""Runs the jobs of one E-step under a label, and gives their files of counts."""
 
-class Training:
+
+def sample_jobs(manifest: Manifest) -> list[counting.SampleJob]:
+    parts = manifest.unconverted()
+    work = sum(work_in(manifest, part) for part in parts)
+    tasks = min(MAX_SAMPLES, len(parts), 1 + work // SAMPLE_BYTES)
+    return [counting.SampleJob(tuple(parts[i::tasks]), FIT_WORDS // tasks) for i in range(tasks)]
+
+
+class CorpusFit:
     """One run's fit of every model that has new posts."""
 
-    def __init__(self, stages: Stages, manifest: Manifest, remote: bool) -> None:
-        self._stages, self._store, self._manifest = stages, stages.store, manifest
-        self._samples = self._draw_samples()
-        numbers = sorted({number for number, _ in self._samples})
-        self._options = {number: manifest.options[number] for number in numbers}
-        self._versions = {n: packs.versions_for(options) for n, options in self._options.items()}
-        for number in numbers if remote else ():
-            workers.check_packs(stages.client, self._options[number], self._versions[number])
+    def __init__(self, store: Store, manifest: Manifest, drawn: list[dict[int, str]]) -> None:
+        self._store, self._manifest = store, manifest
+        self._samples = [sample for samples in drawn for sample in samples.items()]
+        self._options = {n: manifest.options[n] for n in sorted(dict(self._samples))}
         self._models = {n: packs.model_name(options) for n, options in self._options.items()}
-        self._fits = {model: self._fit(model) for model in sorted(set(self._models.values()))}
-        self.fitted = tuple(
-            Fitted(n, self._versions[n], _corpus_file(self._models[n], "fitted")) for n in numbers
-        )
+        self._fits: dict[str, Fit] = {}
+        self.versions = {options: packs.versions_for(options) for options in self._options.values()}
 
-    def _draw_samples(self) -> list[tuple[int, str]]:
-        parts = self._manifest.unconverted()
-        work = sum(work_in(self._manifest, part) for part in parts)
-        tasks = min(MOST_SAMPLES, len(parts), 1 + work // SAMPLE_BYTES)
-        jobs = [
-            counting.SampleJob(tuple(parts[i::tasks]), FIT_WORDS // tasks) for i in range(tasks)
-        ]
-        drawn = self._stages.run("sample", counting.sample, jobs)
-        return [sample for samples in drawn for sample in samples.items()]
+    def fit(self, count_stage: CountStage) -> tuple[FittedModel, ...]:
+        for model in sorted(set(self._models.values())):
+            self._fits[model] = self._fit(model, count_stage)
+        return tuple(
+            FittedModel(n, self.versions[options], _corpus_file(self._models[n], "fitted"))
+            for n, options in self._options.items()
+        )
 
     def _known(self, model: str) -> pa.Table | None:
         name = layout.counts_file(model)
@@ -58,7 +59,7 @@ class Training:
             return None
         return self._store.read_table(name)
 
-    def _fit(self, model: str) -> Fit:
+    def _fit(self, model: str, count_stage: CountStage) -> Fit:
         steps = count(1)
 
         def e_step(corpus: pa.Table | None) -> pa.Table:
@@ -67,11 +68,11 @@ class Training:
             if name:
                 self._store.write_table(name, corpus)
             jobs = [
-                counting.CountJob(sample, number, self._versions[number], name, step)
-                for number, sample in self._samples
-                if self._models[number] == model
+                counting.CountJob(sample, n, self.versions[self._options[n]], name, step)
+                for n, sample in self._samples
+                if self._models[n] == model
             ]
-            counted = self._stages.run(f"fit {model}, step {step}", counting.count, jobs)
+            counted = count_stage(jobs, f"fit {model}, step {step}")
             return add(map(self._store.read_table, counted))
 
         fit = fit_corpus(e_step, self._known(model))

@@ -24,7 +24,7 @@ class SampleJob:
 @dataclass(frozen=True)
 class CountJob:
     sample: str
-    options: int
+    options_id: int
     versions: Versions
     corpus: str | None
     step: int
@@ -36,20 +36,20 @@ def sample(store: Store, folder: str, job: SampleJob) -> dict[int, str]:
     drawn: dict[int, pa.Table] = {}
     for part in job.parts:
         posts = waiting_rows(store, manifest, part, ["input", "key", "text"])
-        for options, rows in by_options(manifest, posts):
-            pool = pa.concat_tables([drawn.get(options, posts.slice(0, 0)), posts.take(rows)])
+        for number, rows in by_options(manifest, posts):
+            pool = pa.concat_tables([drawn.get(number, posts.slice(0, 0)), posts.take(rows)])
             order = pc.sort_indices(pool["key"]).to_numpy()
             sizes = lengths(pool["text"])[order] + 1
-            drawn[options] = pool.take(order[np.cumsum(sizes) - sizes < job.words * BYTES_A_WORD])
-    names = {options: f"{folder}/sample-{options}.parquet" for options in sorted(drawn)}
-    for options, name in names.items():
-        store.write_table(name, drawn[options].select(["text"]))
+            drawn[number] = pool.take(order[np.cumsum(sizes) - sizes < job.words * BYTES_A_WORD])
+    names = {number: f"{folder}/sample-{number}.parquet" for number in sorted(drawn)}
+    for number, name in names.items():
+        store.write_table(name, drawn[number].select(["text"]))
     return names
 
 
 def count(store: Store, folder: str, job: CountJob) -> str:
     """One E-step over one sample."""
-    converter = checked_converter(store.manifest().options[job.options], job.versions)
+    converter = checked_converter(store.manifest().options[job.options_id], job.versions)
     texts = store.read_table(job.sample)["text"].combine_chunks()
     corpus = store.read_table(job.corpus) if job.corpus else None
     name = f"{folder}/counts.parquet"

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from deroman.flows.ingest import reading, sharding
 from deroman.flows.ingest.inputs import Survey
 from deroman.flows.ingest.partitioning import grouped
-from deroman.flows.runtime import workers
-from deroman.flows.runtime.stages import Stages
+from deroman.flows.runtime.client_only import ClientOnly
+from deroman.flows.runtime.summary import Summary
 from deroman.flows.store import Store, identity
 from deroman.flows.store.layout import RAW, SET_ASIDE
 from deroman.flows.store.logs import stage_appended
@@ -20,62 +20,67 @@ JOB_BYTES = 32_000_000
 """Small files share a reading task up to this size."""
 
 
-def take_in(stages: Stages, survey: Survey, keep_days: Mapping[str, float], remote: bool) -> None:
-    store, manifest = stages.store, stages.store.manifest()
-    results = _read(stages, survey, remote)
-    counts = _counts_by_file(results)
-    failed = _failures(survey, counts)
-    for number, reason in failed.items():
-        stages.summary.failed[survey.files[number].name] = reason
+class Ingest(ClientOnly):
+    """Plans the jobs that read and shard the surveyed files, and commits their results."""
 
-    tally = Tally()
-    emptied = []
-    manifest.inputs = survey.inputs
-    for number, file in enumerate(survey.files):
-        if number not in failed:
-            tally.read += counts[number].posts + counts[number].rejects
-            tally.set_aside += counts[number].rejects
-            if file.pieces:
-                manifest.inputs[file.input].stamps[file.name] = file.stamp
-            else:
-                emptied.append(file.name)
+    def __init__(self, store: Store, survey: Survey, keep_days: Mapping[str, float]) -> None:
+        self.store, self.survey, self.keep_days = store, survey, keep_days
+        self.paths = [file.pieces[0].path for file in survey.files if file.pieces]
 
-    spills = [spill for result in results for spill in result.spills]
-    shared = tuple(s.name for s in spills), tuple(sorted(failed)), tuple(sorted(keep_days.items()))
-    jobs = [sharding.ShardJob(tuple(slices), *shared) for slices in sharding.plan_slices(spills)]
-    rejects = [name for result in results for file, name in result.rejects if file not in failed]
-    staged = stage_appended(store, SET_ASIDE, _new_rejects(store, manifest, rejects))
-    parts = []
-    next_number = Counter({part.shard: part.number + 1 for part in manifest.parts})
-    for result in stages.run("shard", sharding.shard, jobs):
-        tally.add(result.tally)
-        for part, name in result.parts:
-            if part.number == sharding.NEW:
-                part.number = next_number[part.shard]
-                next_number[part.shard] += 1
-            parts.append(part)
-            staged[f"{RAW}/{part.name}"] = name
-    manifest.put(parts)
+    def read_jobs(self) -> list[reading.ReadJob]:
+        portions = [
+            reading.Portion(
+                number, f.name, f.source, f.input, f.stamp, f.size // max(1, len(f.pieces)), piece
+            )
+            for number, f in enumerate(self.survey.files)
+            for piece in f.pieces or [None]
+        ]
+        groups = grouped(portions, lambda portion: portion.size, JOB_BYTES)
+        return [reading.ReadJob(number, tuple(group)) for number, group in enumerate(groups)]
 
-    # Whichever run converts these posts reports them, so that its counts balance.
-    (manifest.unreported if manifest.unconverted() else stages.summary).add(tally)
-    store.commit(manifest, staged, emptied)
+    def shard_jobs(self, read: list[reading.ReadResult]) -> list[sharding.ShardJob]:
+        failed = tuple(sorted(_failures(self.survey, _counts_by_file(read))))
+        spills = [spill for result in read for spill in result.spills]
+        shared = tuple(s.name for s in spills), failed, tuple(sorted(self.keep_days.items()))
+        return [sharding.ShardJob(tuple(some), *shared) for some in sharding.plan_slices(spills)]
 
+    def commit(
+        self, read: list[reading.ReadResult], sharded: list[sharding.ShardResult], summary: Summary
+    ) -> None:
+        store, survey, manifest = self.store, self.survey, self.store.manifest()
+        counts = _counts_by_file(read)
+        failed = _failures(survey, counts)
+        summary.failed |= {survey.files[number].name: why for number, why in failed.items()}
 
-def _read(stages: Stages, survey: Survey, remote: bool) -> list[reading.ReadResult]:
-    portions = [
-        reading.Portion(
-            number, f.name, f.source, f.input, f.stamp, f.size // max(1, len(f.pieces)), piece
-        )
-        for number, f in enumerate(survey.files)
-        for piece in f.pieces or [None]
-    ]
-    groups = grouped(portions, lambda portion: portion.size, JOB_BYTES)
-    jobs = [reading.ReadJob(number, tuple(group)) for number, group in enumerate(groups)]
-    paths = [file.pieces[0].path for file in survey.files if file.pieces]
-    # Files that only the client has go through it into the store, a piece at a time.
-    on_client = remote and not workers.all_see(stages.client, paths)
-    return stages.run("read", reading.read, jobs, on_client)
+        tally = Tally()
+        emptied = []
+        manifest.inputs = survey.inputs
+        for number, file in enumerate(survey.files):
+            if number not in failed:
+                tally.read += counts[number].posts + counts[number].rejects
+                tally.set_aside += counts[number].rejects
+                if file.pieces:
+                    manifest.inputs[file.input].stamps[file.name] = file.stamp
+                else:
+                    emptied.append(file.name)
+
+        rejects = [name for result in read for file, name in result.rejects if file not in failed]
+        staged = stage_appended(store, SET_ASIDE, _new_rejects(store, manifest, rejects))
+        parts = []
+        next_number = Counter({part.shard: part.number + 1 for part in manifest.parts})
+        for result in sharded:
+            tally.add(result.tally)
+            for part, name in result.parts:
+                if part.number == sharding.NEW:
+                    part.number = next_number[part.shard]
+                    next_number[part.shard] += 1
+                parts.append(part)
+                staged[f"{RAW}/{part.name}"] = name
+        manifest.put(parts)
+
+        # Whichever run converts these posts reports them, so that its counts balance.
+        (manifest.unreported if manifest.unconverted() else summary).add(tally)
+        store.commit(manifest, staged, emptied)
 
 
 def _counts_by_file(results: list[reading.ReadResult]) -> dict[int, reading.FileCount]:

@@ -1,10 +1,15 @@
 """What a run did."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 
 from deroman.flows.store.layout import NORMALIZED, SET_ASIDE
 from deroman.flows.store.manifest import Tally
+
+
+class SourcesFailed(Exception):
+    """Marks a flow run as failed. Its caller has the reasons, and the other sources' results."""
 
 
 @dataclass
@@ -21,6 +26,7 @@ class Summary(Tally):
     unchanged_files: int = 0
     resumed_tasks: int = 0
     """Tasks that an interrupted run had finished, and that were not done again."""
+    started: float = field(default_factory=time.monotonic)
     seconds: float = 0.0
     stage_seconds: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

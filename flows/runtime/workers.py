@@ -1,6 +1,6 @@
 """Checks on the workers of a cluster that someone else started."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -68,8 +68,9 @@ def _out_of_reach(url: str, own_server: str | None) -> str | None:
     return None
 
 
-def check_packs(client: Client, options: Options, expected: packs.Versions) -> None:
-    _refuse(_ask(client, partial(packs.difference, options, expected)))
+def check_packs(client: Client, expected: Mapping[Options, packs.Versions]) -> None:
+    for options, versions in expected.items():
+        _refuse(_ask(client, partial(packs.difference, options, versions)))
 
 
 def all_see(client: Client, paths: Iterable[Path]) -> bool:

@@ -84,7 +84,7 @@ def _ctrl_c_postponed() -> Iterator[None]:
 def warm_up() -> None:
     """Load a worker's modules and kernels, which would otherwise wait for the Prefect server."""
     gc.disable()
-    for module in ("prefect.task_engine", "prefect_dask", "deroman.flows.pipeline"):
+    for module in ("prefect.task_engine", "prefect_dask", "deroman.flows.normalize"):
         import_module(module)
     gc.freeze()
     gc.enable()

@@ -18,7 +18,7 @@ SMALL_LIMITS = {
     ("ingest.sharding", "PART_BYTES"): 30_000,
     ("ingest.sharding", "PART_TEXT_BYTES"): 10_000,
     ("ingest.sharding", "OPEN_ROWS"): 50,
-    ("decode.planning", "MOST_JOB_BYTES"): 30_000,
+    ("decode.planning", "MAX_JOB_BYTES"): 30_000,
 }
 
 

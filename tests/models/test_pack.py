@@ -3,11 +3,11 @@ import shutil
 
 import numpy as np
 import pytest
-from tests.models.estimation.test_kneser_ney import probability
 
 from deroman.models.errors import DeromanError
 from deroman.models.manifest import BUNDLED, PACKS, resolve
 from deroman.models.pack import load_pack
+from tests.models.estimation.test_kneser_ney import probability
 
 
 def test_all_packs_fit_in_60_mb_and_hold_only_data():

@@ -6,20 +6,21 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from deroman.flows.ingest.partitioning import ROW_BYTES, grouped
 from deroman.flows.publish import contents
-from deroman.flows.publish.dataset import destination, pairing, review
+from deroman.flows.publish.dataset import destination, review
 from deroman.flows.publish.dataset.card import card
 from deroman.flows.publish.dataset.choices import SPLITS, Choices
-from deroman.flows.publish.dataset.finishing import Finished, FinishJob, export_finish
+from deroman.flows.publish.dataset.finishing import Finished, FinishJob
 from deroman.flows.publish.dataset.outcome import Outcome
-from deroman.flows.publish.dataset.preparing import PrepareJob, export_prepare
+from deroman.flows.publish.dataset.pairing import Pairs
+from deroman.flows.publish.dataset.preparing import Prepared, PrepareJob
 from deroman.flows.publish.privacy.chats import chat_members
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
+from deroman.flows.runtime.client_only import ClientOnly
 from deroman.flows.runtime.summary import Summary
 from deroman.flows.services import Services
 from deroman.flows.services import services as new_services
@@ -30,9 +31,7 @@ from deroman.models.errors import DeromanError
 from deroman.models.pack import load_pack, resolve
 from deroman.normalize.formats.output import new_folder
 from deroman.normalize.formats.tables.writers import write_table
-
-if TYPE_CHECKING:
-    from deroman.flows.runtime.stages import Stages
+from deroman.normalize.progress import shown
 
 JOB_BYTES = 48_000_000
 
@@ -53,21 +52,20 @@ def export(
     destination.check_destination(store, output, choices, force)
     if choices.review > review.MOST_POSTS:
         raise DeromanError(f"a review sheet holds at most {review.MOST_POSTS:,} posts")
-    with store.lock(), _scratch(store):
+    with store.lock(), _scratch(store), shown() if progress else nullcontext():
         manifest = store.manifest()
         parts = contents.converted_parts(store, manifest)
         choices = replace(choices, langs=_language_codes(choices.langs, parts))
         Pseudonyms.of(store)  # the key must exist before the workers ask for it
-        job = _Export(store, manifest, output, choices, force)
+        dataset = Export(store, manifest, parts, output, choices, force)
         with nullcontext(services) if services else new_services() as running:
-            client = running.start(sum(map(_size, parts)))
+            running.start(sum(map(_size, parts)))
             # Prefect reads its settings when it is imported, which `start` has prepared for.
-            from deroman.flows.publish.dataset.flow import export_flow
+            from deroman.flows.export import export as export_flow
             from deroman.flows.runtime.stages import Stages
 
-            stages = Stages(store, client, Summary(), progress)
-            export_flow(stages, running, lambda: job.run(stages, parts))
-    return job.outcome
+            Stages(store, running, Summary()).run_flow(export_flow, dataset)
+    return dataset.outcome
 
 
 def _size(part: Part) -> int:
@@ -97,16 +95,51 @@ def _scratch(store: Store) -> Iterator[None]:
         clear()
 
 
-class _Export:
+class Export(ClientOnly):
+    """Plans an export's jobs, and writes what they give."""
+
     def __init__(
-        self, store: Store, manifest: Manifest, output: Path, choices: Choices, force: bool
+        self,
+        store: Store,
+        manifest: Manifest,
+        parts: Sequence[Part],
+        output: Path,
+        choices: Choices,
+        force: bool,
     ) -> None:
-        self._store, self._manifest, self._choices = store, manifest, choices
-        self._output, self._force = output, force
+        self.store, self._manifest, self._parts = store, manifest, parts
+        self._output, self._choices, self._force = output, choices, force
         self.outcome = Outcome()
 
-    def run(self, stages: "Stages", parts: Sequence[Part]) -> None:
-        finished = self._compute(stages, parts)
+    def prepare_jobs(self) -> list[PrepareJob]:
+        names = [f"{NORMALIZED}/{part.name}" for part in self._parts]
+        members = chat_members(self.store, names, self._choices.named)
+        return [
+            PrepareJob(tuple(part.name for part in group), self._choices, members)
+            for group in grouped(self._parts, _size, JOB_BYTES)
+        ]
+
+    def remaining(self, prepared: Sequence[Prepared]) -> list[Prepared]:
+        for each in prepared:
+            self.outcome.removed.update(each.removed)
+        if not (kept := [each for each in prepared if each.rows]):
+            raise DeromanError(f"no post is left to export. {self.outcome.losses()}")
+        return kept
+
+    def finish_jobs(self, prepared: Sequence[Prepared], pairs: Sequence[Pairs]) -> list[FinishJob]:
+        choices, files = self._choices, tuple(each.file for each in prepared)
+        format = None if destination.is_sheet(self._output) else choices.format
+        candidates = review.candidates_for(choices.review) if choices.review else 0
+        share = candidates / sum(each.rows for each in prepared)
+        return [
+            FinishJob(number, files, tuple(pairs), format, ceil(share * each.rows))
+            for number, each in enumerate(prepared)
+        ]
+
+    def write(self, finished: Sequence[Finished]) -> None:
+        for result in finished:
+            self.outcome.removed.update(result.removed)
+            self.outcome.counts += result.counts
         if destination.is_sheet(self._output):
             self._write_sheet(finished, self._output, self._output)
         else:
@@ -114,41 +147,12 @@ class _Export:
         if waiting := sum(part.rows - part.converted_rows for part in self._manifest.parts):
             self.outcome.notes.append(f"Not yet converted: {waiting:,}; `deroman run` does that.")
 
-    def _compute(self, stages: "Stages", parts: Sequence[Part]) -> list[Finished]:
-        choices, outcome = self._choices, self.outcome
-        names = [f"{NORMALIZED}/{part.name}" for part in parts]
-        members = chat_members(self._store, names, choices.named)
-        jobs = [
-            PrepareJob(tuple(part.name for part in group), choices, members)
-            for group in grouped(parts, _size, JOB_BYTES)
-        ]
-        prepared = stages.run("filter and mask", export_prepare, jobs)
-        for each in prepared:
-            outcome.removed.update(each.removed)
-        if not (prepared := [each for each in prepared if each.rows]):
-            raise DeromanError(f"no post is left to export. {outcome.losses()}")
-
-        pairs = tuple(stages.run("find duplicates", pairing.export_pair, pairing.plan(prepared)))
-        files = tuple(each.file for each in prepared)
-        format = None if destination.is_sheet(self._output) else choices.format
-        candidates = review.candidates_for(choices.review) if choices.review else 0
-        share = candidates / sum(each.rows for each in prepared)
-        last = [
-            FinishJob(number, files, pairs, format, ceil(share * each.rows))
-            for number, each in enumerate(prepared)
-        ]
-        finished = stages.run("write", export_finish, last)
-        for result in finished:
-            outcome.removed.update(result.removed)
-            outcome.counts += result.counts
-        return finished
-
     def _write_data_set(self, finished: Sequence[Finished]) -> None:
         choices, outcome = self._choices, self.outcome
         sizes = ", ".join(f"{split} {posts:,}" for split, posts in outcome.splits.items())
         outcome.notes.append(f"Wrote {self._output}: {sizes}.")
         with new_folder(self._output, force=self._force, source=None) as folder:
-            written = destination.fetch_data(self._store, finished, folder, choices.format)
+            written = destination.fetch_data(self.store, finished, folder, choices.format)
             text = card(outcome, choices, contents.packs_at_hand(self._manifest))
             (folder / destination.CARD).write_text(text, "utf-8")
             if choices.review:
@@ -160,7 +164,7 @@ class _Export:
                 outcome.notes.append(f"No author fell into {split}, so there is no such split.")
 
     def _write_sheet(self, finished: Sequence[Finished], path: Path, shown: Path) -> None:
-        candidates = pa.concat_tables(self._store.read_table(f.candidates) for f in finished)
+        candidates = pa.concat_tables(self.store.read_table(f.candidates) for f in finished)
         if not len(candidates):
             raise DeromanError(f"no post to review: all have over {review.LONGEST:,} characters")
         sheet = review.review_sheet(candidates, self._choices.review)

@@ -28,8 +28,8 @@ def crawl(ctx: click.Context, path: Path, store: str | None) -> None:
       deroman crawl --config pipeline.toml
     """
     from deroman.flows.crawling.config import load_config
-    from deroman.flows.crawling.crawl import crawl as crawl_sources
-    from deroman.flows.crawling.crawl import failures
+    from deroman.flows.crawling.jobs import crawl as crawl_sources
+    from deroman.flows.crawling.jobs import failures
     from deroman.flows.store import Store
 
     config = load_config(path)

@@ -1,0 +1,66 @@
+"""Crawling a config's sources into a store's inbox."""
+
+import os
+from contextlib import suppress
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deroman.crawler.job import Job, Outcome
+from deroman.crawler.queries import search_words
+from deroman.crawler.runner import run_spiders
+from deroman.flows.crawling.config import Config
+from deroman.flows.crawling.state import StoreShelf
+from deroman.flows.runtime.client_only import ClientOnly
+from deroman.flows.runtime.summary import SourcesFailed
+from deroman.flows.services.quiet import quieten_prefect
+from deroman.flows.store import Store, identity
+from deroman.normalize.converter import converter_for
+
+
+class Crawl(ClientOnly):
+    """A config's crawled sources. Hold the store's lock while they are crawled."""
+
+    def __init__(self, config: Config, store: Store) -> None:
+        self._config, self.store = config, store
+        self.outcomes: list[Outcome] = []
+
+    def jobs(self) -> list[Job]:
+        options = self._config.options()
+        converter = converter_for(options)
+        forgotten = self.store.manifest().forgotten
+
+        def detect(source: str, texts: pa.Array, authors: pa.Array) -> pa.Array:
+            # Dropped here, a forgotten author's post does not even wait in the inbox.
+            posts = pa.table({"source": pa.repeat(source, len(authors)), "author": authors})
+            unwanted = identity.is_forgotten(posts, forgotten)
+            return pc.if_else(unwanted, None, converter.languages(texts, authors))
+
+        return [
+            Job(
+                entry,
+                search_words(entry.queries, entry.generated_queries, options.lang),
+                StoreShelf(self.store, entry.source, entry.label),
+                partial(detect, entry.source),
+            )
+            for entry in self._config.crawled
+        ]
+
+
+def crawl(config: Config, store: Store) -> list[Outcome]:
+    """A crawl needs no workers, so it goes through Prefect only where a server would show it."""
+    sources = Crawl(config, store)
+    with store.lock():
+        if not os.environ.get("PREFECT_API_URL"):
+            return run_spiders(sources.jobs())
+        quieten_prefect()
+        from deroman.flows.crawl import crawl as crawl_flow
+
+        with suppress(SourcesFailed):
+            crawl_flow(sources)
+    return sources.outcomes
+
+
+def failures(outcomes: list[Outcome]) -> dict[str, str]:
+    return {outcome.label: outcome.failure for outcome in outcomes if outcome.failure}

@@ -1,0 +1,81 @@
+"""The flow of `deroman run`: read, shard, sample, count, adapt, decode."""
+
+from prefect import flow, task
+
+from deroman.flows.decode import decoding, planning
+from deroman.flows.fit import counting
+from deroman.flows.fit.corpus import CorpusFit, sample_jobs
+from deroman.flows.ingest import reading, sharding
+from deroman.flows.ingest.ingest import Ingest
+from deroman.flows.runtime import workers
+from deroman.flows.runtime.artifacts import conclude
+from deroman.flows.runtime.closing import expire_and_count
+from deroman.flows.runtime.resumable import Resumable
+from deroman.flows.runtime.stages import Stages
+
+
+@task(persist_result=False)
+def read(job: Resumable[reading.ReadJob]) -> reading.ReadResult:
+    """Sort some of the input by author, and set malformed records aside."""
+    return job.run(reading.read)
+
+
+@task(persist_result=False)
+def shard(job: Resumable[sharding.ShardJob]) -> sharding.ShardResult:
+    """Drop repeats, and add the other posts to their shard's raw files."""
+    return job.run(sharding.shard)
+
+
+@task(persist_result=False)
+def sample(job: Resumable[counting.SampleJob]) -> dict[int, str]:
+    """Draw the posts that the corpus's model is fitted on."""
+    return job.run(counting.sample)
+
+
+@task(persist_result=False)
+def count(job: Resumable[counting.CountJob]) -> str:
+    """One E-step of corpus EM over one sample."""
+    return job.run(counting.count)
+
+
+@task(persist_result=False)
+def adapt(job: Resumable[decoding.DecodeJob]) -> str:
+    """Learn the habits of authors whose posts are spread over several tasks."""
+    return job.run(decoding.adapt)
+
+
+@task(persist_result=False)
+def decode(job: Resumable[decoding.DecodeJob]) -> decoding.DecodeResult:
+    """Adapt to each author, and convert their posts."""
+    return job.run(decoding.decode)
+
+
+@flow(name="deroman-normalize", validate_parameters=False, persist_result=False)
+def normalize(stages: Stages, ingest: Ingest) -> None:
+    """Take new posts into the store, fit the corpus, adapt to each author and decode."""
+    store, summary = stages.store, stages.summary
+    # An interrupted run is finished first: new posts would change its tasks, and void them.
+    if not store.manifest().rebuilding:
+        _convert_waiting_posts(stages)
+    if ingest.survey.files:
+        # Files that only the client has go through it into the store, a piece at a time.
+        on_client = stages.is_remote and not workers.all_see(stages.client, ingest.paths)
+        spills = stages.map(read, ingest.read_jobs(), on_client=on_client)
+        ingest.commit(spills, stages.map(shard, ingest.shard_jobs(spills)), summary)
+    _convert_waiting_posts(stages)
+    expire_and_count(store, ingest.keep_days, summary)
+    conclude("deroman-summary", summary.lines(), summary.failed)
+
+
+def _convert_waiting_posts(stages: Stages) -> None:
+    store, manifest = stages.store, stages.store.manifest()
+    if not manifest.unconverted():
+        return
+    corpus = CorpusFit(store, manifest, stages.map(sample, sample_jobs(manifest)))
+    if stages.is_remote:
+        workers.check_packs(stages.client, corpus.versions)
+    fitted = corpus.fit(lambda jobs, label: stages.map(count, jobs, label))
+    jobs = planning.decode_jobs(manifest, fitted)
+    if split := planning.split_shards(manifest, jobs):
+        jobs = planning.with_fresh_habits(jobs, split, stages.map(adapt, split))
+    planning.commit(store, manifest, corpus, stages.map(decode, jobs), stages.summary)
