@@ -40,7 +40,6 @@ class Weights:
     letters_byte_cost: float = 1.2
     readings: int = 6  # most native readings kept for a word
     context: float = 0.8  # trust in the word model
-    endings: float = 0.4  # and in the model of word endings
     table: float = 3.0  # how far a table's reading stands above the best found by search
     table_floor: float = -1.0  # or at least this far from its frequency by rank
     stem: float = 3.0  # for a reading that the table gives for the word after a proclitic
@@ -99,7 +98,9 @@ class Manifest:
         fields = read_manifest(folder)
         try:
             fields["styles"] = {name: Style(**style) for name, style in fields["styles"].items()}
-            fields["weights"] = Weights(**fields["weights"])
+            fields["weights"] = Weights(
+                **{k: v for k, v in fields["weights"].items() if k != "endings"}
+            )
             return cls(**fields)
         except (KeyError, TypeError, AttributeError) as error:
             raise DeromanError(f"{folder / MANIFEST_FILE}: not a pack's: {error}") from error

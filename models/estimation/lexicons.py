@@ -11,7 +11,6 @@ from deroman.models.estimation import kneser_ney
 from deroman.models.estimation.corpus import Vocabulary
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import Automaton
-from deroman.models.language.endings import NO_ENDINGS, Endings
 from deroman.models.language.word_model import BOUNDARY, SPECIAL_WORDS, UNKNOWN, save_word_model
 
 _SPECIAL = len(SPECIAL_WORDS)
@@ -108,11 +107,7 @@ def letter_usage(words: Ragged, probabilities: Array, alphabet: Alphabet) -> Arr
 
 
 def write_word_model(
-    folder: Path,
-    texts: Sequence[Text],
-    spelling: Spelling,
-    least_mass: float,
-    with_endings: bool = True,
+    folder: Path, texts: Sequence[Text], spelling: Spelling, least_mass: float
 ) -> None:
     """A bigram model over folded words. Rare words become `<unk>`, which so gets contexts too."""
     tokens = spelling.group[np.concatenate([[BOUNDARY], *(text.tokens for text in texts)])]
@@ -125,7 +120,6 @@ def write_word_model(
     levels = kneser_ney.estimate(numbers[tokens], weights, words.size, 2, least_mass)
     shares = np.bincount(numbers, mass) / mass.sum()
     shares[UNKNOWN] = shares[UNKNOWN] or levels[0].probability[UNKNOWN]
-    endings = Endings.estimated(spelling.folded, tokens, weights) if with_endings else NO_ENDINGS
     save_word_model(
-        folder, kneser_ney.arpa(levels, words.to_list()).encode(), words, np.log(shares), endings
+        folder, kneser_ney.arpa(levels, words.to_list()).encode(), words, np.log(shares)
     )

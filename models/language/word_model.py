@@ -17,7 +17,6 @@ import pyarrow as pa
 from deroman.models.arrays.files import CODEC, LEVEL, load_arrays, save_arrays
 from deroman.models.arrays.ragged import Array, Column, Index, Ragged
 from deroman.models.errors import DeromanError
-from deroman.models.language.endings import CLASS_BITS, EndingArrays, Endings
 
 BOUNDARY = 0
 """The start of a clause when it comes first in a pair, its end when second."""
@@ -30,16 +29,11 @@ ARPA_FILE = "words.arpa.zst"
 VOCABULARY_FILE = "vocabulary.arrow"
 
 
-def save_word_model(
-    folder: Path, arpa: bytes, words: Ragged, log_shares: Array, endings: EndingArrays
-) -> None:
+def save_word_model(folder: Path, arpa: bytes, words: Ragged, log_shares: Array) -> None:
     """`words` begin with `SPECIAL_WORDS`; `log_shares` give their shares of the model's text."""
     (folder / ARPA_FILE).write_bytes(pa.Codec(CODEC, LEVEL).compress(arpa, asbytes=True))
     save_arrays(
-        folder / VOCABULARY_FILE,
-        words=words,
-        log_probability=log_shares.astype(np.float32),
-        **endings._asdict(),
+        folder / VOCABULARY_FILE, words=words, log_probability=log_shares.astype(np.float32)
     )
 
 
@@ -58,7 +52,6 @@ class WordModel:
         vocabulary = load_arrays(folder / VOCABULARY_FILE)
         self._words: Ragged = vocabulary["words"]
         self._log_probability: Array = vocabulary["log_probability"]
-        self._endings = Endings(EndingArrays(*(vocabulary[x] for x in EndingArrays._fields)))
         self._index = Index(self._words.hashes())
         try:
             self.kenlm = load_kenlm(pa.input_stream(folder / ARPA_FILE).read_buffer())
@@ -71,25 +64,12 @@ class WordModel:
         self._lock = threading.Lock()
 
     def numbers(self, words: Ragged) -> Array:
-        """For words with variant letters folded: the vocabulary's number, then the ending's."""
+        """For words with variant letters folded."""
         known = self._index.find(words.hashes())
         known[known < 0] = UNKNOWN
-        numbers: Array = known << CLASS_BITS | self._endings.classes(words)
-        return numbers
+        return known
 
-    def affinities(self, previous: Array, following: Array, words: float, endings: float) -> Array:
-        """How well pairs of `numbers` go together, with the given trust in the two models."""
-        low = (1 << CLASS_BITS) - 1
-        scores: Array = np.float32(words) * self._ask(
-            previous >> CLASS_BITS, following >> CLASS_BITS
-        )
-        if endings:
-            scores += np.float32(endings) * self._endings.affinities(
-                previous & low, following & low
-            )
-        return scores
-
-    def _ask(self, previous: Array, following: Array) -> Array:
+    def pmi(self, previous: Array, following: Array) -> Array:
         """log P(following | previous) - log P(following), asking KenLM once for each pair."""
         with self._lock:
             if self._pairs.size > _MOST_PAIRS or self._pairs.size != len(self._answers.values):

@@ -64,7 +64,7 @@ def build_lattice(
     switching, opening = _switching(weights), weights.into_latin / 2
     asked, log_scale = _score(tokens, lattice, candidates, switching, opening, scores, pairs)
     previous, following, place = pairs[:, :asked]
-    affinities = word_model.affinities(previous, following, weights.context, weights.endings)
+    affinities = np.float32(weights.context) * word_model.pmi(previous, following)
     np.add.at(scores, place, affinities)
     np.exp(scores, out=scores)
     return lattice._replace(weight=scores[:nodes], edge_weight=scores[nodes:], log_scale=log_scale)

@@ -72,9 +72,7 @@ class ScriptBuilder:
             folder.mkdir(exist_ok=True)
             write_lexicon(folder / LEXICON_FILE, spelling, own, pack.most_words)
             texts = sources.texts({**pack.background, **pack.text})
-            write_word_model(
-                folder, texts, spelling, pack.least_bigram_mass, script.weights_of(lang).endings > 0
-            )
+            write_word_model(folder, texts, spelling, pack.least_bigram_mass)
             rare = mixed([(own, 0.8), (word_counts(texts, size), 0.2)], size)
             write_letter_model(folder / LETTERS_FILE, spelling, rare, _LETTER_MODEL_WORDS)
 

@@ -17,7 +17,6 @@ from deroman.models.estimation.corpus import Vocabulary
 from deroman.models.estimation.lexicons import Spelling, Text, mixed, word_counts, write_word_model
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import MOST_LETTERS
-from deroman.models.language.endings import NO_ENDINGS
 from deroman.models.language.word_model import SPECIAL_WORDS, load_kenlm, save_word_model
 from deroman.models.manifest import MANIFEST_FILE, Manifest
 from deroman.models.pack import Pack
@@ -115,9 +114,7 @@ def add_language(
     file = f"lexicon-{len(manifest.lexicons)}.arrow"
     write_lexicon(folder / file, spelling, probabilities, _MOST_WORDS)
     if arpa:
-        save_word_model(
-            folder, arpa.content, Ragged.of(arpa.words), arpa.log_probabilities, NO_ENDINGS
-        )
+        save_word_model(folder, arpa.content, Ragged.of(arpa.words), arpa.log_probabilities)
     elif is_new or size >= _OWN_WORD_MODEL:
         write_word_model(folder, texts, spelling, max(1.0, size / 5e6))
     if is_new:
