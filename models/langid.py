@@ -8,13 +8,13 @@ import numpy as np
 from deroman.models.arrays.files import load_arrays, save_arrays
 from deroman.models.arrays.jit import kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged
-from deroman.models.manifest import SHARED
+from deroman.models.registry import SHARED
 
 DETECTOR_FILE = "detector.arrow"
 _ROWS = 1 << 18
 _STEP = 0.125  # weights are stored as multiples of this, in a byte
 _LONGEST = 24
-_MOST_FEATURES = 5 * (_LONGEST + 2)
+_MAX_FEATURES = 5 * (_LONGEST + 2)
 
 
 class Detector:
@@ -28,7 +28,7 @@ class Detector:
     def trained(cls, classes: list[str], words: Ragged, labels: Array, order: Array) -> "Detector":
         """One pass of AdaGrad over `order`, which should hold each class equally often."""
         weights = np.zeros((_ROWS, len(classes)), np.float32)
-        scratch = np.empty(_MOST_FEATURES, np.int64), np.empty(len(classes), np.float32)
+        scratch = np.empty(_MAX_FEATURES, np.int64), np.empty(len(classes), np.float32)
         _learn(words.data, words.offsets, labels, order, weights, weights + 1, *scratch)
         return cls(classes, np.clip(np.rint(weights / _STEP), -127, 127).astype(np.int8))
 
@@ -38,7 +38,7 @@ class Detector:
     def probabilities(self, words: Ragged) -> Array:
         """P(class | word) with all classes equally likely: in proportion to P(word | class)."""
         sums = np.zeros((words.size, len(self.classes)), np.int16)
-        _add_up(words.data, words.offsets, self._weights, np.empty(_MOST_FEATURES, np.int64), sums)
+        _add_up(words.data, words.offsets, self._weights, np.empty(_MAX_FEATURES, np.int64), sums)
         odds: Array = np.exp((sums - sums.max(axis=1, keepdims=True)) * np.float32(_STEP))
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
@@ -46,14 +46,14 @@ class Detector:
 
 @cache
 def bundled_detector() -> Detector:
-    arrays = load_arrays(SHARED / DETECTOR_FILE)
-    return Detector(arrays["classes"].to_list(), arrays["weights"])
+    classes, weights = load_arrays(SHARED / DETECTOR_FILE, "classes", "weights")
+    return Detector(classes.to_list(), weights)
 
 
 @subkernel
 def _features(data: Array, start: int, end: int, features: Array) -> int:
     """Caseless n-grams of 2 to 4 bytes, the whole word, and each capital with its place."""
-    count, recent, whole = 0, 32, 1
+    count, recent, whole = 0, 32, wide(1)
     for at in range(start, end + 1):
         byte = wide(data[at]) if at < end else 32
         if at - start > _LONGEST:

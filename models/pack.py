@@ -17,7 +17,8 @@ from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import Automaton
 from deroman.models.language.word_model import WordModel
 from deroman.models.language.word_table import WordTable
-from deroman.models.manifest import BUNDLED, PACKS, Manifest, pack_folder, resolve
+from deroman.models.manifest import Manifest
+from deroman.models.registry import PACKS, bundled, pack_folder, resolve
 
 __all__ = ["ERROR_RATES_FILE", "TABLE_FILE", "Pack", "emission_file", "load_pack", "resolve"]
 
@@ -37,6 +38,7 @@ class Pack:
         self.manifest = Manifest.load(folder)
         self.lang, self.name = self.manifest.lang, self.manifest.name
         self.version, self.styles = self.manifest.version, tuple(self.manifest.styles)
+        self.settings = self.manifest.settings
         self.alphabet = Alphabet(self.manifest.letters, self.manifest.variants)
         self._emissions: dict[str, Emission] = {}
 
@@ -75,7 +77,7 @@ class Pack:
     def frequent_words(self, limit: int) -> list[tuple[str, float]]:
         probability: dict[str, float] = defaultdict(float)
         for automaton, share in self.lexicons:
-            if not len(automaton.links):
+            if automaton.is_lexicon:
                 words, probabilities = automaton.likeliest(2 * limit)
                 texts = self.alphabet.decode(words).to_list()
                 for word, value in zip(texts, probabilities.tolist(), strict=True):
@@ -90,7 +92,7 @@ class Pack:
         emission = self.emission(style)
         letters = ["", *self.alphabet.letters]
         native = [letters[number] for number in emission.letter]
-        return pa.table({"native": native, "typed": emission.typed, "probability": emission.usual})
+        return pa.table({"native": native, "typed": emission.typed, "probability": emission.base})
 
     def spell(self, word: str, style: str, limit: int) -> list[tuple[str, float]]:
         """The likeliest ways to type a native word, with P(typed | word)."""
@@ -112,7 +114,7 @@ def load_pack(lang: str) -> Pack:
     names = resolve(lang)
     if len(names) > 1:
         raise DeromanError(f"{lang!r} is several languages: name one of {', '.join(names)}")
-    return _bundled(names[0]) if names[0] in BUNDLED else Pack(pack_folder(names[0]))
+    return _bundled(names[0]) if names[0] in bundled() else Pack(pack_folder(names[0]))
 
 
 @lru_cache

@@ -9,24 +9,33 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from deroman.models.arrays.ragged import Array, Index, Ragged, numbers_to_arrow, presence
+from deroman.models.arrays.index import Index
+from deroman.models.arrays.ragged import Array, Ragged, numbers_to_arrow, presence
 from deroman.models.errors import DeromanError
 from deroman.models.langid import bundled_detector
-from deroman.models.manifest import MANIFEST_FILE, NAMES
+from deroman.models.manifest import MANIFEST_FILE
 from deroman.models.pack import load_pack
-from deroman.normalize.adaptation.authors import NO_COUNTS, EventCounts
+from deroman.models.registry import bundled, language_names
+from deroman.normalize.adaptation.authors import posteriors
 from deroman.normalize.adaptation.corpus import FIT_STEPS, FIT_WORDS, open_language
 from deroman.normalize.adaptation.count_index import (
     LIKELIHOOD,
     WORDS,
-    Ledger,
+    CountIndex,
     counts_table,
     habits_table,
     post_keys,
 )
 from deroman.normalize.adaptation.counts import COUNTS, HABITS
+from deroman.normalize.adaptation.expectation import (
+    NO_COUNTS,
+    EventCounts,
+    author_counts,
+    total_counts,
+)
 from deroman.normalize.candidates.user_words import user_table
-from deroman.normalize.decoding.decoder import Decoder, Parsed
+from deroman.normalize.decoding.decoder import Decoder
+from deroman.normalize.decoding.lattice import Parsed
 from deroman.normalize.langid.chooser import LanguageChooser
 from deroman.normalize.options import Options
 from deroman.normalize.text.batch import NO_AUTHOR, Batch
@@ -34,7 +43,7 @@ from deroman.normalize.text.batch import NO_AUTHOR, Batch
 Strings: TypeAlias = pa.Array | pa.ChunkedArray
 Value = TypeVar("Value")
 
-_LEAST_FIT_WORDS = 100  # fewer cannot move the pack's counts
+_MIN_FIT_WORDS = 100  # fewer cannot move the pack's counts
 
 
 class _Lazy(Generic[Value]):
@@ -48,7 +57,7 @@ class _Lazy(Generic[Value]):
         return value
 
 
-class Part(NamedTuple):
+class Decoded(NamedTuple):
     """The posts of one language and style, read."""
 
     choice: int
@@ -65,7 +74,7 @@ class Converter:
     def __init__(self, options: Options, threads: int | None = None) -> None:
         self.options, self._threads = options, threads or min(os.cpu_count() or 1, 8)
         names, fitted = open_language(options.lang)
-        self._fitted = Ledger(fitted) if fitted else None
+        self._fitted = CountIndex(fitted) if fitted else None
         self._offered = [(pack, style) for pack in map(load_pack, names) for style in pack.styles]
         self.choices = [(pack.lang, style) for pack, style in self._offered]
         self._decoders: dict[int, Decoder] = {}
@@ -100,8 +109,8 @@ class Converter:
             self._decoders.setdefault(choice, Decoder(pack, style, table, self._threads))
         return self._decoders[choice]
 
-    def ledgers(self, corpus: pa.Table | None) -> list[Ledger]:
-        return [*filter(None, [self._fitted]), *([Ledger(corpus)] if corpus else [])]
+    def count_indexes(self, corpus: pa.Table | None) -> list[CountIndex]:
+        return [*filter(None, [self._fitted]), *([CountIndex(corpus)] if corpus else [])]
 
     @_Lazy
     def chooser(self) -> LanguageChooser | None:
@@ -117,7 +126,14 @@ class Converter:
             return None
         glyphs = [glyph for style in styles for glyph in style.glyphs]
         own = [word for typed, reading in self.options.words if reading for word in typed.split()]
-        return LanguageChooser(bundled_detector(), offered, glyphs, Ragged.of(own))
+        scripts = {pack.manifest.script for pack, _ in self._offered}
+        related = [
+            x.detected_as
+            for m in bundled().values()
+            if m.script in scripts
+            for x in m.styles.values()
+        ]
+        return LanguageChooser(bundled_detector(), offered, related, glyphs, Ragged.of(own))
 
 
 class Conversion:
@@ -133,14 +149,14 @@ class Conversion:
         present: Array | None = None,
     ) -> None:
         self._converter, self._texts, self._present = converter, texts, present
-        self._fits, self._corpus = corpus is None, converter.ledgers(corpus)
+        self._fits, self._corpus = corpus is None, converter.count_indexes(corpus)
         self._authors, self._habits, author = Ragged.of([]), None, None
         if authors is not None:
             index = Index()
             author, firsts = index.add(authors.hashes())
             author[authors.lengths == 0] = NO_AUTHOR
             self._authors = authors.take(firsts)
-            self._habits = Ledger(habits, index) if habits else None
+            self._habits = CountIndex(habits, index) if habits else None
         self.batch = Batch.of(texts, author)
 
     @_Lazy
@@ -149,29 +165,31 @@ class Conversion:
         chooser, keys = self._converter.chooser, post_keys(self._converter.choices)
         if chooser is None:
             return np.zeros(self._texts.size, np.int64)
-        corpus = sum((ledger.totals(keys) for ledger in self._corpus), np.zeros(len(keys)))
+        corpus = sum((index.totals(keys) for index in self._corpus), np.zeros(len(keys)))
         known = self._habits.by_author(keys, self._authors.size) if self._habits else None
         return chooser.choose(self.batch, corpus, known)
 
     @_Lazy
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[Decoded]:
         present = np.bincount(self.choice + 1)[1 : len(self._converter.choices) + 1].nonzero()[0]
         return [self._read(choice) for choice in present.tolist()]
 
-    def _read(self, choice: int) -> Part:
+    def _read(self, choice: int) -> Decoded:
         decoder, posts = self._converter.decoder(choice), (self.choice == choice).nonzero()[0]
         posts = posts[self.batch.author[posts].argsort(kind="stable")]
         parsed, author = decoder.parse(self.batch, posts), self.batch.author[posts]
-        keys = decoder.habits.keys
+        keys = decoder.prior.keys
         counts = sum((x.totals(keys) for x in self._corpus), np.zeros(len(keys)))
-        model = decoder.habits.corpus_model(counts)
-        if self._fits and len(parsed.tokens.start) >= _LEAST_FIT_WORDS:
+        model = decoder.prior.for_authors(counts)
+        if self._fits and len(parsed.tokens.start) >= _MIN_FIT_WORDS:
             for _ in range(FIT_STEPS):
-                model = decoder.habits.corpus_model(
-                    counts + decoder.e_step(parsed, model, FIT_WORDS)
+                n = min(int(parsed.tokens.first.searchsorted(FIT_WORDS)), len(posts))
+                posterior, _ = posteriors(parsed, np.full(n, NO_AUTHOR, np.int32), model)
+                model = decoder.prior.for_authors(
+                    counts + total_counts(parsed, posterior, len(keys), n)
                 )
         known = self._habits.rows(keys) if self._habits else NO_COUNTS
-        return Part(choice, decoder, parsed, author, *decoder.infer(parsed, author, model, known))
+        return Decoded(choice, decoder, parsed, author, *posteriors(parsed, author, model, known))
 
     @_Lazy
     def written(self) -> tuple[Ragged, Array, Array]:
@@ -211,8 +229,8 @@ class Conversion:
         ]
         fit = np.zeros(2)
         for part in self.parts:
-            totals = part.decoder.totals(part.parsed, part.posterior)
-            tables.append(counts_table(part.decoder.habits.keys, totals))
+            totals = total_counts(part.parsed, part.posterior, len(part.decoder.prior.keys))
+            tables.append(counts_table(part.decoder.prior.keys, totals))
             fit += len(part.parsed.tokens.start), part.likelihood
         return pa.concat_tables([*tables, counts_table([WORDS, LIKELIHOOD], fit)])
 
@@ -229,8 +247,10 @@ class Conversion:
             keys, EventCounts(*np.divmod(cells, len(keys)), posts * 1.0), self._authors
         )
         for part in self.parts:
-            counts = part.decoder.count(part.parsed, part.author, part.posterior)
-            yield habits_table(part.decoder.habits.keys, counts, self._authors)
+            counts = author_counts(
+                part.parsed, part.author, part.posterior, len(part.decoder.prior.keys)
+            )
+            yield habits_table(part.decoder.prior.keys, counts, self._authors)
 
 
 def _labels(names: list[str], choice: Array) -> pa.Array:
@@ -249,7 +269,7 @@ def _cached(options: Options, threads: int | None, _stamp: object) -> Converter:
 
 def converter_for(options: Options, threads: int | None = None) -> Converter:
     """The process's converter for these options; a new one if their pack was trained again."""
-    if options.lang in NAMES:
+    if options.lang in language_names():
         return _cached(options, threads, None)
     manifest = Path(options.lang, MANIFEST_FILE)
     stamp = (manifest.resolve(), manifest.stat().st_mtime_ns) if manifest.is_file() else None

@@ -10,15 +10,19 @@ import numpy as np
 
 from deroman.models.arrays.jit import first_compilation
 from deroman.models.arrays.ragged import Ragged
-from deroman.models.manifest import Weights
 from deroman.models.pack import load_pack
-from deroman.normalize.adaptation.authors import HabitPrior, posteriors
-from deroman.normalize.candidates.cache import Candidates
-from deroman.normalize.candidates.pruning import rank
-from deroman.normalize.candidates.search import Readings
-from deroman.normalize.decoding.lattice import Lattice, Phrases, build_lattice
-from deroman.normalize.decoding.rendering import choose, render
-from deroman.normalize.text.tokenizer import Tokenizer, Tokens
+from deroman.models.registry import bundled
+from deroman.models.settings import Settings
+from deroman.normalize.adaptation.authors import posteriors
+from deroman.normalize.adaptation.prior import AuthorPrior
+from deroman.normalize.candidates.pruning import Latin, prune
+from deroman.normalize.candidates.records import Candidates, Readings
+from deroman.normalize.decoding.best_path import best_path
+from deroman.normalize.decoding.confidence import confidences
+from deroman.normalize.decoding.lattice import Lattice, Parsed, build_lattice
+from deroman.normalize.decoding.rendering import Lettering, Path, render
+from deroman.normalize.text.phrases import Phrases
+from deroman.normalize.text.tokenizer import Tokens
 
 
 @contextmanager
@@ -41,17 +45,18 @@ def compiling_in_parallel() -> Iterator[None]:
 def _compile_later_steps() -> None:
     """Run the steps on no posts, the last first, so that the two processes meet in the middle."""
     longs, ints, floats, octets, truths, doubles = (np.zeros(0, kind) for kind in "lifB?d")
-    first = np.zeros(1, np.int64)
+    first, settings = np.zeros(1, np.int64), Settings()
     text, events = Ragged(octets, first), Ragged(np.zeros(0, np.int16), first)
     tokens = Tokens(longs, first, longs, longs, octets)
     candidates = Candidates(first, floats, octets, ints, ints, floats, text, events)
     lattice = Lattice(first, ints, ints, floats, Ragged(ints, first), first, floats, truths, 0.0)
-    render(text, tokens, ints, ints, candidates, Tokenizer(), longs, ints)
-    choose(lattice, tokens, candidates, floats)
-    posteriors(lattice, first, ints, events, HabitPrior(octets, longs, doubles, doubles, doubles))
-    words = load_pack("ru").word_model
-    build_lattice(tokens, ints, Phrases(longs, longs), candidates, words, Weights())
-    rank(Readings.given(longs, floats, text), floats, floats, Weights(), octets, 0)
+    render(text, tokens, Path(ints, ints), candidates, Lettering.of("", octets, longs, truths))
+    confidences(lattice, first, floats, floats, best_path(lattice, floats))
+    prior = AuthorPrior(octets, longs, doubles, doubles, doubles)
+    posteriors(Parsed(tokens, candidates, lattice), ints, prior)
+    words = load_pack(next(iter(bundled()))).word_model
+    build_lattice(tokens, ints, Phrases(longs, longs), candidates, words, settings.scoring)
+    prune(Readings.given(longs, floats, text), Latin(floats, floats), settings, octets, 0)
 
 
 if __name__ == "__main__":

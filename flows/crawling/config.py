@@ -20,7 +20,7 @@ from pydantic_core import ErrorDetails
 
 from deroman.crawler.sources import AnyCrawledSource, CrawledSource, Settings, Source, Text
 from deroman.models.errors import DeromanError
-from deroman.models.manifest import resolve
+from deroman.models.registry import resolve
 from deroman.normalize.candidates.user_words import read_words
 from deroman.normalize.formats.options import FORMATS
 from deroman.normalize.options import Options

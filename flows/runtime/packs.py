@@ -7,7 +7,8 @@ from pathlib import Path
 
 from deroman.flows.store.manifest import Manifest
 from deroman.models.errors import DeromanError
-from deroman.models.manifest import BUNDLED, MANIFEST_FILE, resolve
+from deroman.models.manifest import MANIFEST_FILE
+from deroman.models.registry import bundled, resolve
 from deroman.normalize.converter import Converter, converter_for
 from deroman.normalize.options import Options
 
@@ -39,7 +40,7 @@ def _converter(options: Options) -> Converter:
 def versions_for(options: Options) -> Versions:
     versions = _converter(options).versions()
     # A fitted corpus goes by the versions of its packs, so its own content is compared too.
-    for folder in set(resolve(options.lang)) - set(BUNDLED):
+    for folder in set(resolve(options.lang)) - set(bundled()):
         versions[folder] = f"{folder} ({_digest(Path(folder, MANIFEST_FILE).read_bytes())})"
     return tuple(sorted(versions.items()))
 

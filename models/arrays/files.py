@@ -35,12 +35,14 @@ def save_arrays(path: Path, **arrays: Any) -> None:
         writer.write(row)
 
 
-def load_arrays(path: Path) -> dict[str, Any]:
+def load_arrays(path: Path, *names: str) -> list[Any]:
     try:
         row = pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)
-    except (OSError, pa.ArrowException) as error:
+        if missing := [name for name in names if name not in row.schema.names]:
+            raise DeromanError(f"{path}: this part of a pack lacks the array {missing[0]!r}")
+        return [_unpack(row[name].values) for name in names]
+    except (OSError, ValueError, AttributeError, pa.ArrowException) as error:
         raise DeromanError(f"{path}: this part of a pack is missing or damaged") from error
-    return {name: _unpack(row[name].values) for name in row.schema.names}
 
 
 def _unpack(values: pa.Array) -> Array | Ragged:

@@ -1,4 +1,4 @@
-"""Many strings, or rows of numbers, in two flat arrays, and an index over their hashes."""
+"""Many strings, or rows of numbers, in two flat arrays."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deroman.models.arrays.jit import kernel, subkernel
+from deroman.models.arrays.jit import kernel, subkernel, wide
 
 Array = NDArray[Any]
 _LARGE = pa.large_string()
-_EMPTY_CELLS = np.full((256, 2), -1, np.int64)
+MIXER = 0x2545F4914F6CDD1D
+"""An odd number that spreads a hash's bits when it is multiplied by it."""
 
 
 def numbers_to_arrow(numbers: Array, present: Array | None = None) -> pa.Array:
@@ -38,6 +39,12 @@ def offsets_of(lengths: Array) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, 0, np.int64, offsets[1:])
     return offsets
+
+
+def row_sums(values: Array, offsets: Array) -> Array:
+    """The sum of each row's whole numbers or truth values."""
+    sums: Array = np.diff(offsets_of(values)[offsets])
+    return sums
 
 
 def ranges(starts: Array, lengths: Array) -> Array:
@@ -112,6 +119,11 @@ class Ragged(NamedTuple):
         _copy(self.data.view(np.uint8), starts, offsets, width, data.view(np.uint8))
         return Ragged(data, offsets)
 
+    def tails(self, rows: Array, skipped: Array) -> "Ragged":
+        """Some rows, each without its first so many elements."""
+        starts = self.offsets[rows] + skipped
+        return self.spans(starts, self.offsets[rows + 1] - starts)
+
     def each_followed_by(self, last: Array | int) -> "Ragged":
         """The rows with one more element each."""
         offsets = self.offsets + np.arange(len(self.offsets))
@@ -151,67 +163,9 @@ def hash_spans(data: Array, starts: Array, ends: Array) -> Array:
     return hashes
 
 
-class Column:
-    """An array that grows at its end. Views of it stay valid."""
-
-    def __init__(self, dtype: type, *initial: int) -> None:
-        self._room: Array = np.array(initial, dtype)
-        self.values = self._room
-
-    def extend(self, values: Array) -> None:
-        size = len(self.values)
-        if size + len(values) > len(self._room):
-            self._room = np.empty(2 * (size + len(values)), self._room.dtype)
-            self._room[:size] = self.values
-        self._room[size : size + len(values)] = values
-        self.values = self._room[: size + len(values)]
-
-    def extend_offsets(self, lengths: Array) -> None:
-        self.extend(self.values[-1] + lengths.cumsum())
-
-
-class Index:
-    """Numbers 64-bit keys from 0 in the order in which it first meets them."""
-
-    def __init__(self, keys: Array | None = None) -> None:
-        self.size = 0
-        self._cells = _EMPTY_CELLS.copy()
-        if keys is not None:
-            self.add(keys)
-
-    def find(self, keys: Array) -> Array:
-        """Each key's number, or -1."""
-        numbers = np.empty(len(keys), np.int32)
-        _probe(self._cells, keys, numbers, numbers, self.size, -1)
-        return numbers
-
-    def add(self, keys: Array) -> tuple[Array, Array]:
-        """Each key's number, and where in `keys` the new ones first stand."""
-        numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
-        known, done = self.size, 0
-        while True:
-            room = len(self._cells) // 2
-            probed, size = _probe(
-                self._cells,
-                keys[done:],
-                numbers[done:],
-                firsts[self.size - known :],
-                self.size,
-                room,
-            )
-            if done:
-                firsts[self.size - known : size - known] += done
-            self.size, done = size, done + probed
-            if done == len(keys):
-                return numbers, firsts[: size - known]
-            self._grow()
-
-    def _grow(self) -> None:
-        used = self._cells[self._cells[:, 1] >= 0]
-        keys = np.empty(self.size, np.int64)
-        keys[used[:, 1]] = used[:, 0]
-        self._cells, self.size = np.full((4 * len(self._cells), 2), -1, np.int64), 0
-        self.add(keys)
+@subkernel
+def row_length(rows: Ragged, row: int) -> int:
+    return wide(rows.offsets[row + 1] - rows.offsets[row])
 
 
 @subkernel
@@ -229,6 +183,7 @@ def copy_row(source: Ragged, row: int, target: Array, size: int) -> int:
 
 @kernel
 def _copy(source: Array, starts: Array, offsets: Array, width: int, target: Array) -> None:
+    """Fill row `i` of `target` from `starts[i]` on. Both are bytes, `width` to an element."""
     for row in range(len(starts)):
         shift = (starts[row] - offsets[row]) * width
         for at in range(offsets[row] * width, offsets[row + 1] * width):
@@ -237,31 +192,10 @@ def _copy(source: Array, starts: Array, offsets: Array, width: int, target: Arra
 
 @kernel
 def _hash(data: Array, starts: Array, ends: Array, hashes: Array) -> None:
+    """Fill `hashes` with one for each span of `data`."""
     for row in range(len(hashes)):
-        value = 0x243F6A8885A308D3
+        value = wide(0x243F6A8885A308D3)
         for at in range(starts[row], ends[row]):
-            value = (value ^ data[at]) * 0x2545F4914F6CDD1D
+            value = (value ^ data[at]) * MIXER
             value ^= (value >> 29) & 0x7FFFFFFFF
         hashes[row] = value
-
-
-@kernel
-def _probe(
-    cells: Array, keys: Array, numbers: Array, firsts: Array, size: int, room: int
-) -> tuple[int, int]:
-    """Look keys up, adding new ones until `room` is reached; with a negative `room`, add none."""
-    last = len(cells) - 1
-    added = 0
-    for at in range(len(keys)):
-        cell = ((keys[at] * 0x2545F4914F6CDD1D) >> 32) & last
-        while cells[cell, 1] >= 0 and cells[cell, 0] != keys[at]:
-            cell = (cell + 1) & last
-        if cells[cell, 1] < 0 and room >= 0:
-            if size + added == room:
-                return at, room
-            cells[cell, 0] = keys[at]
-            cells[cell, 1] = size + added
-            firsts[added] = at
-            added += 1
-        numbers[at] = cells[cell, 1]
-    return len(keys), size + added

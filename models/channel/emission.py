@@ -1,11 +1,11 @@
 """The emission model: how a native word is typed, letter by letter.
 
 Before each letter, and after the last, is a gap that may hold typed vowels which the script leaves
-out. Then the letter is typed as one of its spellings, which may be empty. Spellings and gap
-fillers are the model's events; `letter` is 0 for the fillers, and the empty filler comes first.
+out. Then the letter is typed as one of its spellings, which may be empty. Spellings and
+insertions are the model's events; `letter` is 0 for the insertions, whose first is empty.
 
-    P(spelling | letter, previous letter, whether the gap was filled, whether the letter is last)
-    P(filler   | previous letter, next letter, whether the gap before was filled)
+    P(spelling  | letter, previous letter, whether the gap was filled, whether the letter is last)
+    P(insertion | previous letter, next letter, whether the gap before was filled)
 """
 
 import heapq
@@ -27,37 +27,38 @@ LONGEST_SPELLING = 4
 @dataclass(frozen=True, eq=False)
 class Emission:
     typed: list[str]
-    letter: Array  # [event], sorted, with the fillers last
+    letter: Array  # [event], sorted, with the insertions last
     spelling: Array  # [spelling, previous letter, gap filled, last]
-    filler: Array  # [filler, previous letter, next letter, gap before filled]
-    usual: Array  # [event]: its probability given only its letter, in ordinary text
+    insertion: Array  # [insertion, previous letter, next letter, gap before filled]
+    base: Array  # [event]: its probability given only its letter, in ordinary text
 
     @classmethod
     def load(cls, path: Path) -> "Emission":
-        arrays = load_arrays(path)
-        letter, size = arrays["letter"], int(arrays["size"][0])
-        spelling, filler = (np.exp(arrays[name] / -64.0) for name in ("spelling", "filler"))
-        spelling, filler = spelling.reshape(-1, size, 2, 2), filler.reshape(-1, size, size, 2)
-        return cls(arrays["typed"].to_list(), letter, spelling, filler, arrays["usual"])
+        typed, letter, (size,), base, *tables = load_arrays(
+            path, "typed", "letter", "size", "usual", "spelling", "filler"
+        )
+        spelling, insertion = (np.exp(table / -64.0) for table in tables)
+        shaped = spelling.reshape(-1, size, 2, 2), insertion.reshape(-1, size, size, 2)
+        return cls(typed.to_list(), letter, *shaped, base)
 
     def save(self, path: Path) -> None:
-        spelling, filler = (
+        spelling, insertion = (
             np.rint(-64 * np.log(np.maximum(table, 1e-30))).astype(np.int16).ravel()
-            for table in (self.spelling, self.filler)
+            for table in (self.spelling, self.insertion)
         )
         save_arrays(
             path,
             typed=Ragged.of(self.typed),
             letter=self.letter,
-            size=np.array([self.filler.shape[1]]),
+            size=np.array([self.insertion.shape[1]]),
             spelling=spelling,
-            filler=filler,
-            usual=self.usual,
+            filler=insertion,
+            usual=self.base,
         )
 
     @property
     def has_gaps(self) -> bool:
-        return len(self.filler) > 1
+        return len(self.insertion) > 1
 
     def names(self, alphabet: Alphabet) -> list[str]:
         """Each event as its letter, a space and its spelling."""
@@ -66,25 +67,25 @@ class Emission:
 
     @cached_property
     def log_tables(self) -> tuple[Array, Array]:
-        """`spelling` and `filler` as logarithms, with the event last: the search's inner loop."""
-        spelling, filler = (
+        """`spelling` and `insertion` as logarithms, with the event last, for the search."""
+        spelling, insertion = (
             np.ascontiguousarray(np.moveaxis(np.log(np.maximum(table, 1e-30)), 0, -1), np.float32)
-            for table in (self.spelling, self.filler)
+            for table in (self.spelling, self.insertion)
         )
-        return spelling, filler
+        return spelling, insertion
 
     def likeliest_typings(self, word: Array, limit: int) -> list[tuple[str, float]]:
         """Ways to type a word of letter numbers, with their probabilities."""
-        fillers = list(enumerate(self.typed[len(self.spelling) :]))
+        insertions = list(enumerate(self.typed[len(self.spelling) :]))
         beam = {("", 0): 1.0}
         for at, (before, letter) in enumerate(zip([0, *word], [*word, 0], strict=True)):
             last = int(at == len(word) - 1)
             events: list[int] = np.flatnonzero(self.letter == letter).tolist() if letter else []
             grown: dict[tuple[str, int], float] = defaultdict(float)
             for (text, was_filled), probability in beam.items():
-                for filler, vowel in fillers:
-                    reach = probability * self.filler[filler, before, letter, was_filled]
-                    filled = int(filler > 0)
+                for insertion, vowel in insertions:
+                    reach = probability * self.insertion[insertion, before, letter, was_filled]
+                    filled = int(insertion > 0)
                     if not letter:
                         grown[text + vowel, 0] += float(reach)
                     for event in events if reach > probability / 100 else []:
@@ -108,9 +109,9 @@ class Emission:
             rows = np.flatnonzero(words.lengths >= at)
             left = words.lengths[rows] - at
             letter = np.where(left, words.data.take(words.offsets[rows] + at, mode="clip"), 0)
-            filler = draw(self.filler[:, before[rows], letter, filled[rows]])
-            texts[rows] += typed[spellings + filler]
-            filled[rows] = filler > 0
+            insertion = draw(self.insertion[:, before[rows], letter, filled[rows]])
+            texts[rows] += typed[spellings + insertion]
+            filled[rows] = insertion > 0
             for number in np.unique(letter[letter > 0]):
                 same, events = rows[letter == number], np.flatnonzero(self.letter == number)
                 last = (words.lengths[same] == at + 1).astype(int)
@@ -120,7 +121,7 @@ class Emission:
         return list(texts)
 
     def count(self, paths: Ragged, weights: Array) -> tuple[Array, Array]:
-        """Weighted counts, shaped like `spelling` and `filler`, of words' sequences of events."""
+        """Weighted counts, shaped like `spelling` and `insertion`, of words' events."""
         events, weights = paths.data.astype(np.int64), weights.repeat(paths.lengths)
         stride, spellings = 1 + self.has_gaps, len(self.spelling)
         row = paths.row_of_each()
@@ -134,7 +135,7 @@ class Emission:
         letter, filled = self.letter[events], events > spellings
         spelled = (events, neighbour(letter, -stride), neighbour(filled, -1), remaining < stride)
         fills = (events - spellings, neighbour(letter, -1), neighbour(letter, 1))
-        counts = np.zeros(self.spelling.shape), np.zeros(self.filler.shape)
+        counts = np.zeros(self.spelling.shape), np.zeros(self.insertion.shape)
         for table, cells, chosen in (
             (counts[0], spelled, letter > 0),
             (counts[1], (*fills, neighbour(filled, -2)), letter == 0),
@@ -154,9 +155,9 @@ class Emission:
         spelling = self.spelling
         for cells, weight in ((before * 0, strength), (place, 12), (before * 8 + place, 25)):
             spelling = _posterior(spelling, counts[0], self.letter[:spellings], cells, weight)
-        before, after, filled = np.indices(self.filler.shape[1:])
+        before, after, filled = np.indices(self.insertion.shape[1:])
         place = (before == 0) * 4 + filled * 2 + (after == 0)
-        filler = self.filler
+        insertion = self.insertion
         steps: tuple[tuple[Any, float], ...] = (
             (place, strength),
             (after * 8 + place, 20),
@@ -164,25 +165,25 @@ class Emission:
             ((before * 64 + after) * 8 + place, 30),
         )
         for cells, weight in steps:
-            filler = _posterior(filler, counts[1], self.letter[spellings:], cells, weight)
+            insertion = _posterior(insertion, counts[1], self.letter[spellings:], cells, weight)
         seen = np.concatenate([table.sum(axis=(1, 2, 3)) for table in counts])
-        usual = (seen + strength * self.usual) / (_by_letter(seen, self.letter) + strength)
-        return replace(self, spelling=spelling, filler=filler, usual=usual)
+        base = (seen + strength * self.base) / (_by_letter(seen, self.letter) + strength)
+        return replace(self, spelling=spelling, insertion=insertion, base=base)
 
-    def without_rare(self, least: float) -> "Emission":
+    def without_rare(self, minimum: float) -> "Emission":
         """Drop events that are unlikely everywhere: they only slow the search."""
         spellings = len(self.spelling)
-        peak = np.concatenate([x.max(axis=(1, 2, 3)) for x in (self.spelling, self.filler)])
-        kept = (self.usual >= least) | (peak >= 30 * least)
+        peak = np.concatenate([x.max(axis=(1, 2, 3)) for x in (self.spelling, self.insertion)])
+        kept = (self.base >= minimum) | (peak >= 30 * minimum)
         kept[spellings] = True
-        letter, usual = self.letter[kept], self.usual[kept]
-        spelling, filler = self.spelling[kept[:spellings]], self.filler[kept[spellings:]]
+        letter, base = self.letter[kept], self.base[kept]
+        spelling, insertion = self.spelling[kept[:spellings]], self.insertion[kept[spellings:]]
         return Emission(
             [typed for typed, keep in zip(self.typed, kept, strict=True) if keep],
             letter,
             normalized(spelling, letter[letter > 0]),
-            normalized(filler, letter[letter == 0]),
-            normalized(usual, letter),
+            normalized(insertion, letter[letter == 0]),
+            normalized(base, letter),
         )
 
 

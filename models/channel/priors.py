@@ -125,11 +125,11 @@ def prior_emission(
     events = sorted(mixed, key=lambda event: (event[0] == 0, event))
     letter = np.array([number for number, _ in events], np.uint8)
     table = normalized(np.stack([mixed[event] for event in events]) + 1e-12, letter)
-    usual = normalized((table * (usage + 1e-9)[letter]).sum(axis=(1, 2)), letter)
+    base = normalized((table * (usage + 1e-9)[letter]).sum(axis=(1, 2)), letter)
     spelling = table[letter > 0][:, :, None, :].repeat(2, axis=2)
     next_is_end = (np.arange(size) == 0).astype(int)
-    filler = table[letter == 0][:, :, next_is_end, None].repeat(2, axis=3)
-    return Emission([typed for _, typed in events], letter, spelling, filler, usual)
+    insertion = table[letter == 0][:, :, next_is_end, None].repeat(2, axis=3)
+    return Emission([typed for _, typed in events], letter, spelling, insertion, base)
 
 
 def _probabilities(rules: Sequence[Rule], alphabet: Alphabet) -> dict[tuple[int, str], Array]:

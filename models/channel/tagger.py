@@ -11,7 +11,7 @@ import numpy as np
 
 from deroman.models.arrays.files import load_arrays, save_arrays
 from deroman.models.arrays.jit import vector_kernel
-from deroman.models.arrays.ragged import Array, Ragged, offsets_of
+from deroman.models.arrays.ragged import Array, Ragged, offsets_of, row_sums
 from deroman.models.channel.emission import Emission
 
 TAGGER_FILE = "tagger.arrow"
@@ -30,7 +30,7 @@ def features(keys: Ragged) -> Array:
     padded = np.zeros(len(keys.data) + (_REACH + 1) * (keys.size + 1), np.int32)
     at = keys.offsets[word] + place + (_REACH + 1) * (word + 1)
     padded[at[place < lengths[word]]] = keys.data & (_SYMBOLS - 1)
-    vowels = np.diff(offsets_of(_IS_VOWEL[keys.data])[keys.offsets])
+    vowels = row_sums(_IS_VOWEL[keys.data], keys.offsets)
     found = np.empty((len(word), _SLOTS), np.int32)
     found[:, :-5] = padded[at[:, None] + np.arange(-_REACH, _REACH + 1)]
     found[:, -5] = np.minimum(place, 10) * 11 + np.minimum(lengths[word] - place, 10)
@@ -50,7 +50,7 @@ def labels(
     before, row = offsets_of(width), paths.row_of_each()
     offsets = offsets_of(np.diff(before[paths.offsets]) + 1)
     at = before[:-1] + row
-    size = emission.filler.shape[1]
+    size = emission.insertion.shape[1]
     found = np.zeros((offsets[-1], 2), np.int64)
     found[:, 0] = size  # inside a spelling
     found[at[width > 0], 0] = letter[width > 0]
@@ -80,7 +80,7 @@ class Tagger:
 
     @classmethod
     def load(cls, path: Path) -> "Tagger":
-        return cls(**load_arrays(path))
+        return cls(*load_arrays(path, "embedding", "bias", "output", "output_bias"))
 
     def save(self, path: Path) -> None:
         save_arrays(path, **{k: v.ravel().astype(np.float16) for k, v in self._arrays.items()})
@@ -106,6 +106,7 @@ def _forward(
     hidden: Array,
     logits: Array,
 ) -> None:
+    """Fill a row of `logits` for each row of feature numbers. `hidden` is scratch space."""
     for row in range(len(inputs)):
         for unit in range(len(hidden)):
             hidden[unit] = bias[unit]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.ragged import Array, Index, Ragged
+from deroman.models.arrays.index import Index
+from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.estimation import kneser_ney
 from deroman.models.estimation.corpus import Vocabulary
 from deroman.models.language.alphabet import Alphabet

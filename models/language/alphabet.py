@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of
-from deroman.models.language.automaton import MOST_LETTERS
+from deroman.models.language.automaton import MAX_LETTERS
+from deroman.models.language.folding import Folding
 
-STRANGER = MOST_LETTERS + 1
+STRANGER = MAX_LETTERS + 1
 """The number of any character outside the alphabet: no automaton has a path for it."""
 
 
@@ -52,11 +53,11 @@ class Alphabet:
 
     def fold(self, words: Ragged) -> Ragged:
         """Strings with each variant replaced by its plain letter."""
-        text = words.data.tobytes().decode()
-        for variant, plain in self.variants.items():
-            text = text.replace(variant, plain)
-        points = np.frombuffer(text.encode("utf-32-le"), np.uint32)
-        return utf8(Ragged(points, code_points(words).offsets))
+        return self.folding.of(words)
+
+    @cached_property
+    def folding(self) -> Folding:
+        return Folding.of_letters(self.variants)
 
     @cached_property
     def _numbers(self) -> Array:

@@ -5,31 +5,38 @@ Both kinds have the same nodes, so one search serves both. Letters are numbered 
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 
 from deroman.models.arrays.files import load_arrays, save_arrays
-from deroman.models.arrays.jit import kernel, subkernel, wide
+from deroman.models.arrays.jit import count_bits, kernel, record_type, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of
 from deroman.models.estimation import kneser_ney
 
-MOST_LETTERS = 62
+MAX_LETTERS = 62
 LONGEST_WORD = 32
 NATS = 0.125
 """Costs are negative log probabilities in bytes; this is their unit."""
 NEVER = 255
 
-NODE = np.dtype(
+_COLUMNS = ("letter", "children", "cost", "stop", "backoff", "links")
+NODE = record_type(
     [
         ("letters", np.int64),  # a bit for each letter that leads on
         ("first_child", np.int32),
         ("cost", np.uint8),  # of the letter that led here
         ("stop", np.uint8),  # of ending the word here
         ("backoff", np.uint8),  # of going on from `links` instead
-    ],
-    align=True,
+    ]
 )
+
+
+class Graph(NamedTuple):
+    """An automaton as kernels read it."""
+
+    nodes: Array
+    links: Array  # each node's shorter context; empty in a lexicon
 
 
 def _cost(probability: Array) -> Array:
@@ -43,15 +50,15 @@ class Automaton:
 
     def __init__(self, **columns: Array) -> None:
         self._columns = columns
-        self.links = columns["links"]
-        self.start = 1 if len(self.links) else 0  # a letter model's node 1 is the word's start
-        self.nodes = np.empty(len(columns["letter"]), NODE)
+        self.graph = Graph(np.empty(len(columns["letter"]), NODE), columns["links"])
+        self.is_lexicon = not len(self.graph.links)
+        self.start = 0 if self.is_lexicon else 1  # a letter model's node 1 is the word's start
         letter, children, cost = columns["letter"], columns["children"], columns["cost"]
-        _expand(letter, children, cost, columns["stop"], columns["backoff"], self.nodes)
+        _expand(letter, children, cost, columns["stop"], columns["backoff"], self.graph.nodes)
 
     @classmethod
     def load(cls, path: Path) -> "Automaton":
-        return cls(**load_arrays(path))
+        return cls(**dict(zip(_COLUMNS, load_arrays(path, *_COLUMNS), strict=True)))
 
     def save(self, path: Path) -> None:
         save_arrays(path, **self._columns)
@@ -81,12 +88,12 @@ class Automaton:
 
     @classmethod
     def letter_model(
-        cls, words: Ragged, weights: Array, letters: int, order: int, least_mass: float = 0.0
+        cls, words: Ragged, weights: Array, letters: int, order: int, min_mass: float = 0.0
     ) -> "Automaton":
         """An n-gram model of how words are spelled, for those that no lexicon holds."""
         tokens = np.insert(words.data, words.offsets, kneser_ney.END)
         token_weights = np.concatenate([[0.0], weights.repeat(words.lengths + 1)])
-        levels = kneser_ney.estimate(tokens, token_weights, letters + 1, order, least_mass)
+        levels = kneser_ney.estimate(tokens, token_weights, letters + 1, order, min_mass)
         first = np.concatenate([[0], 1 + offsets_of(np.array([len(x.token) for x in levels]))])
         parent = np.concatenate([x.context + first[n] for n, x in enumerate(levels)])
         links = np.concatenate([[-1], *(x.suffix + first[n] for n, x in enumerate(levels))])
@@ -105,7 +112,7 @@ class Automaton:
     @classmethod
     def chains(cls, words: Ragged) -> tuple["Automaton", Array]:
         """An automaton that accepts just word `i` from the `i`th of the nodes returned."""
-        letter = np.insert(words.data, words.offsets[:-1], MOST_LETTERS + 1)
+        letter = np.insert(words.data, words.offsets[:-1], MAX_LETTERS + 1)
         roots = words.offsets[:-1] + np.arange(words.size)
         stop = np.full(len(letter), NEVER)
         stop[roots + words.lengths] = 0
@@ -136,7 +143,7 @@ class Automaton:
     def log_probabilities(self, words: Ragged) -> Array:
         """For words as letter numbers; minus infinity where a word has no path."""
         scores = np.empty(words.size, np.float32)
-        _score(self.nodes, self.links, self.start, words.data, words.offsets, scores)
+        _score(self.graph, self.start, words.data, words.offsets, scores)
         return scores
 
     def likeliest(self, limit: int) -> tuple[Ragged, Array]:
@@ -157,51 +164,47 @@ class Automaton:
         return words, np.exp(-NATS * (total[ends] + stop[ends]))
 
 
-@intrinsic
-def count_bits(context, value):  # type: ignore[no-untyped-def]
-    return value(value), lambda _context, builder, _signature, values: builder.ctpop(values[0])
-
-
 @subkernel
-def step(nodes: Array, links: Array, node: int, letter: int) -> tuple[int, int]:
+def step(graph: Graph, node: int, letter: int) -> tuple[int, int]:
     """The node that a letter leads to, or -1, and what it costs."""
-    cost = 0
+    (nodes, links), cost = graph, 0
     while not (nodes[node].letters >> letter) & 1:
         if len(links) == 0 or node == 0:
             return -1, 0
-        cost += nodes[node].backoff
+        cost += wide(nodes[node].backoff)
         node = links[node]
     child = nodes[node].first_child + count_bits(nodes[node].letters & ((1 << letter) - 1))
-    return child, cost + nodes[child].cost
+    return child, cost + wide(nodes[child].cost)
 
 
 @kernel
 def _expand(
     letter: Array, children: Array, cost: Array, stop: Array, backoff: Array, nodes: Array
 ) -> None:
+    """Fill `nodes` from the columns of a file, where a node's children are only counted."""
     first = 1
     for at in range(len(nodes)):
         letters = 0
-        for child in range(first, first + children[at]):
-            letters |= 1 << letter[child]
+        for child in range(first, first + wide(children[at])):
+            letters |= 1 << wide(letter[child])
         node = nodes[at]
         node.letters, node.first_child = letters, first
         node.cost, node.stop, node.backoff = cost[at], stop[at], backoff[at]
-        first += children[at]
+        first += wide(children[at])
 
 
 @kernel
-def _score(
-    nodes: Array, links: Array, start: int, letters: Array, offsets: Array, scores: Array
-) -> None:
+def _score(graph: Graph, start: int, letters: Array, offsets: Array, scores: Array) -> None:
+    """Fill `scores` with the log probability of each word of letter numbers."""
+    nodes = graph.nodes
     for word in range(len(scores)):
         node, total = start, 0
         for at in range(offsets[word], offsets[word + 1]):
-            node, cost = step(nodes, links, node, wide(letters[at]))
+            node, cost = step(graph, node, wide(letters[at]))
             if node < 0:
                 break
             total += cost
         if node < 0 or nodes[node].stop == NEVER:
             scores[word] = -np.inf
         else:
-            scores[word] = -NATS * (total + nodes[node].stop)
+            scores[word] = -NATS * (total + wide(nodes[node].stop))

@@ -11,7 +11,7 @@ import numpy as np
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import Automaton
-from deroman.models.manifest import SHARED
+from deroman.models.registry import SHARED
 
 # Accents are so often left out that the lexicons do without them.
 _ACCENTS = {letter: unicodedata.normalize("NFD", letter)[0] for letter in "àâäçéèêëîïôöùûüÿ"}

@@ -15,7 +15,9 @@ import numpy as np
 import pyarrow as pa
 
 from deroman.models.arrays.files import CODEC, LEVEL, load_arrays, save_arrays
-from deroman.models.arrays.ragged import Array, Column, Index, Ragged
+from deroman.models.arrays.growing import GrowingArray
+from deroman.models.arrays.index import Index
+from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.errors import DeromanError
 
 BOUNDARY = 0
@@ -23,7 +25,7 @@ BOUNDARY = 0
 UNKNOWN = 1
 SPECIAL_WORDS = ("</s>", "<unk>")
 
-_MOST_PAIRS = 1_500_000  # whose answers are kept, in about 70 MB
+_MAX_PAIRS = 1_500_000  # whose answers are kept, in about 70 MB
 
 ARPA_FILE = "words.arpa.zst"
 VOCABULARY_FILE = "vocabulary.arrow"
@@ -49,9 +51,9 @@ def load_kenlm(arpa: bytes | pa.Buffer) -> kenlm.Model:
 
 class WordModel:
     def __init__(self, folder: Path) -> None:
-        vocabulary = load_arrays(folder / VOCABULARY_FILE)
-        self._words: Ragged = vocabulary["words"]
-        self._log_probability: Array = vocabulary["log_probability"]
+        vocabulary = load_arrays(folder / VOCABULARY_FILE, "words", "log_probability")
+        self._words: Ragged = vocabulary[0]
+        self._log_probability: Array = vocabulary[1]
         self._index = Index(self._words.hashes())
         try:
             self.kenlm = load_kenlm(pa.input_stream(folder / ARPA_FILE).read_buffer())
@@ -60,7 +62,7 @@ class WordModel:
         self._met = np.zeros(self._words.size, bool)
         self._texts = np.empty(self._words.size, object)
         self._states = np.empty(self._words.size, object)
-        self._pairs, self._answers = Index(), Column(np.float32)
+        self._pairs, self._answers = Index(), GrowingArray(np.float32)
         self._lock = threading.Lock()
 
     def numbers(self, words: Ragged) -> Array:
@@ -72,8 +74,11 @@ class WordModel:
     def pmi(self, previous: Array, following: Array) -> Array:
         """log P(following | previous) - log P(following), asking KenLM once for each pair."""
         with self._lock:
-            if self._pairs.size > _MOST_PAIRS or self._pairs.size != len(self._answers.values):
-                self._pairs, self._answers = Index(), Column(np.float32)  # full, or interrupted
+            if self._pairs.size > _MAX_PAIRS or self._pairs.size != len(self._answers.values):
+                self._pairs, self._answers = (
+                    Index(),
+                    GrowingArray(np.float32),
+                )  # full, or interrupted
             pair, new = self._pairs.add(previous.astype(np.int64) << 32 | following)
             previous, following = previous[new], following[new]
             self._meet(np.concatenate([previous, following]))

@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from deroman.models.arrays.files import load_arrays, read_lines, save_arrays
-from deroman.models.arrays.ragged import Array, Index, Ragged, offsets_of, ranges
+from deroman.models.arrays.index import Index
+from deroman.models.arrays.ragged import Array, Ragged, offsets_of, ranges
 from deroman.models.errors import DeromanError
 
 WORDS = Path(__file__).parents[1] / "data" / "words"
@@ -57,7 +58,7 @@ def by_frequency(entries: Entries) -> Iterator[tuple[str, str, float]]:
             yield typed, reading, share * zipf(rank)
 
 
-class Found(NamedTuple):
+class TableRows(NamedTuple):
     """A row for each reading of each word that was looked up."""
 
     word: Array
@@ -84,7 +85,7 @@ class WordTable:
 
     @classmethod
     def load(cls, path: Path) -> "WordTable":
-        return cls(**load_arrays(path))
+        return cls(*load_arrays(path, "typed", "offsets", "readings", "log_share"))
 
     def save(self, path: Path) -> None:
         save_arrays(
@@ -103,7 +104,7 @@ class WordTable:
             for typed, (start, end) in zip(self.typed.to_list(), spans, strict=True)
         }
 
-    def find(self, hashes: Array) -> Found | None:
+    def find(self, hashes: Array) -> TableRows | None:
         entry = self.index.find(hashes)
         word = (entry >= 0).nonzero()[0]
         if not len(word):
@@ -112,7 +113,7 @@ class WordTable:
         counts = self.offsets[entry[word] + 1] - starts
         rows = ranges(starts, counts)
         word = word.repeat(counts)
-        return Found(word, entry[word], self.readings.take(rows), self.log_share[rows])
+        return TableRows(word, entry[word], self.readings.take(rows), self.log_share[rows])
 
     def log_shares(self, typed: Ragged, readings: Ragged) -> Array:
         """For pairs of a typed word and a reading; minus infinity for those not in the table."""

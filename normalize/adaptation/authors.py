@@ -1,4 +1,4 @@
-"""Forward-backward over a lattice, while learning each author's habits from their other words.
+"""Author EM: reads each author's posts while learning their habits from their other words.
 
 A candidate's score holds the pack's emission probabilities. Here each of its events is reweighted
 by P(event | author) / P(event | pack), where the author's distribution is the posterior mean of
@@ -11,117 +11,39 @@ import numpy as np
 
 from deroman.models.arrays.jit import kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged
-from deroman.models.language.word_table import LONGEST_PHRASE
-from deroman.normalize.decoding.lattice import Lattice
+from deroman.normalize.adaptation.expectation import NEGLIGIBLE, NO_COUNTS, EventCounts
+from deroman.normalize.adaptation.prior import GROUPS, AuthorPrior
+from deroman.normalize.decoding.forward_backward import Trellis, forward_backward
+from deroman.normalize.decoding.lattice import Lattice, Parsed
 from deroman.normalize.text.batch import NO_AUTHOR
 
-GROUPS = 64
 _SWEEPS = 3
-_NEGLIGIBLE = 0.01
 _IMPLIED_SHARE = 0.6
-_WEIGHT, _FORWARD, _BACKWARD = range(3)
-
-
-class EventCounts(NamedTuple):
-    """Sparse counts, sorted by author."""
-
-    author: Array
-    event: Array
-    amount: Array
-
-
-NO_COUNTS = EventCounts(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
-
-
-class HabitPrior(NamedTuple):
-    """What is expected of an author before any of their posts is read. Arrays are by event."""
-
-    group: Array  # events of one group compete
-    implied: Array  # another event that this one is evidence for, or -1
-    usual: Array
-    corpus: Array
-    strength: Array  # by group: the corpus's weight, in counts
 
 
 class _Counts(NamedTuple):
+    """One author's, the prior's included."""
+
     of_event: Array
     of_group: Array
 
 
 def posteriors(
-    lattice: Lattice,
-    first_token: Array,
-    author: Array,
-    events: Ragged,
-    prior: HabitPrior,
-    known: EventCounts = NO_COUNTS,
+    parsed: Parsed, author: Array, prior: AuthorPrior, known: EventCounts = NO_COUNTS
 ) -> tuple[Array, float]:
     """Each node's probability, and the log-likelihood of the posts, which are sorted by author."""
+    tokens, candidates, lattice = parsed
     posterior = np.ones(len(lattice.candidate), np.float32)
-    first_nodes = lattice.first_node[first_token]
-    work = np.empty((3, (first_nodes[1:] - first_nodes[:-1]).max(initial=0)))
-    counts = _Counts(np.empty(len(prior.usual)), np.empty(GROUPS))
-    likelihood = _sweep(lattice, first_token, author, events, prior, known, counts, work, posterior)
+    counts = _Counts(np.empty(len(prior.base)), np.empty(GROUPS))
+    trellis = Trellis.for_posts(lattice, tokens.first)
+    likelihood = _sweep(
+        lattice, tokens.first, author, candidates.events, prior, known, counts, trellis, posterior
+    )
     return posterior, likelihood + lattice.log_scale
 
 
-def expected_counts(
-    lattice: Lattice, first_token: Array, author: Array, events: Ragged, posterior: Array, size: int
-) -> EventCounts:
-    """How often each author used each of `size` events. Posts with no author are left out."""
-    authors = int(np.count_nonzero(np.diff(author))) + 1
-    most = min(authors * size, 67 * len(posterior))
-    out = EventCounts(np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most))
-    first_node = lattice.first_node[first_token]
-    rows = _tally(first_node, author, lattice.candidate, events, posterior, np.zeros(size), out)
-    return EventCounts(*(column[:rows].copy() for column in out))
-
-
 @subkernel
-def _forward_backward(lattice: Lattice, start: int, stop: int, work: Array, out: Array) -> float:
-    """Posteriors of one post's nodes from their weights in `work`; returns the log-likelihood."""
-    first_node, end, arriving = lattice.first_node, lattice.end, lattice.arriving
-    weight, forward, backward = work[_WEIGHT], work[_FORWARD], work[_BACKWARD]
-    base, likelihood, product = first_node[start], 0.0, 1.0
-    for token in range(start, stop):
-        edge, earliest = (
-            lattice.first_edge[token],
-            first_node[max(start, token - LONGEST_PHRASE + 1)],
-        )
-        for node in range(first_node[token], first_node[token + 1]):
-            reach = 1.0
-            if token > start:
-                reach = 0.0
-                for row in range(arriving.offsets[token], arriving.offsets[token + 1]):
-                    reach += forward[arriving.data[row] - base] * lattice.edge_weight[edge]
-                    edge += 1
-            forward[node - base] = reach * weight[node - base]
-            backward[node - base] = end[node] == stop
-        # Every path has one node over this token, so all of those can be scaled alike.
-        earliest, total = earliest if lattice.is_open[token] else first_node[token], 0.0
-        for node in range(earliest, first_node[token + 1]):
-            total += forward[node - base] * (end[node] > token)
-        for node in range(earliest, first_node[token + 1]):
-            if end[node] > token:
-                weight[node - base] /= total
-                forward[node - base] /= total
-        product *= total
-        if token == stop - 1 or not 1e-100 < product < 1e100:
-            likelihood, product = likelihood + np.log(product), 1.0
-    for token in range(stop - 1, start - 1, -1):
-        edge = lattice.first_edge[token]
-        for node in range(first_node[token], first_node[token + 1]):
-            out[node] = forward[node - base] * backward[node - base]
-            if token > start:
-                onward = backward[node - base] * weight[node - base]
-                for row in range(arriving.offsets[token], arriving.offsets[token + 1]):
-                    backward[arriving.data[row] - base] += onward * lattice.edge_weight[edge]
-                    edge += 1
-    return likelihood
-
-
-@subkernel
-def _count(prior: HabitPrior, counts: _Counts, event: int, amount: float) -> None:
+def _count(prior: AuthorPrior, counts: _Counts, event: int, amount: float) -> None:
     counts.of_event[event] += amount
     counts.of_group[prior.group[event]] += amount
     implied = prior.implied[event]
@@ -137,11 +59,12 @@ def _count_token(
     sign: float,
     events: Ragged,
     posterior: Array,
-    prior: HabitPrior,
+    prior: AuthorPrior,
     counts: _Counts,
 ) -> None:
+    """Add a token's expected counts, or with a `sign` of -1 take them back."""
     for node in range(lattice.first_node[token], lattice.first_node[token + 1]):
-        if posterior[node] > _NEGLIGIBLE:
+        if posterior[node] > NEGLIGIBLE:
             candidate = lattice.candidate[node]
             for row in range(events.offsets[candidate], events.offsets[candidate + 1]):
                 _count(prior, counts, wide(events.data[row]), sign * posterior[node])
@@ -149,15 +72,16 @@ def _count_token(
 
 @subkernel
 def _weigh(
-    lattice: Lattice, node: int, events: Ragged, prior: HabitPrior, counts: _Counts
+    lattice: Lattice, node: int, events: Ragged, prior: AuthorPrior, counts: _Counts
 ) -> float:
+    """A node's weight for this author."""
     candidate = lattice.candidate[node]
-    own, usual = np.float64(lattice.weight[node]), 1.0
+    own, base = np.float64(lattice.weight[node]), 1.0
     for row in range(events.offsets[candidate], events.offsets[candidate + 1]):
         event = events.data[row]
         own *= counts.of_event[event]
-        usual *= counts.of_group[prior.group[event]] * prior.usual[event]
-    return min(own / usual, 1e60) if own / usual > 1e-60 else 1e-60
+        base *= counts.of_group[prior.group[event]] * prior.base[event]
+    return min(own / base, 1e60) if own / base > 1e-60 else 1e-60
 
 
 @kernel
@@ -166,12 +90,13 @@ def _sweep(
     first_token: Array,
     author: Array,
     events: Ragged,
-    prior: HabitPrior,
+    prior: AuthorPrior,
     known: EventCounts,
     counts: _Counts,
-    work: Array,
+    trellis: Trellis,
     posterior: Array,
 ) -> float:
+    """Fill `posterior`, going over each author's posts a few times. Returns the log-likelihood."""
     likelihood, row, next_post = 0.0, 0, 0
     while next_post < len(author):
         first_post, who = next_post, author[next_post]
@@ -186,8 +111,8 @@ def _sweep(
             row += 1
         adapts = who != NO_AUTHOR
         sweeps = _SWEEPS if adapts else 1
-        for token in range(first_token[first_post], first_token[next_post] * adapts):
-            if not lattice.is_open[token]:
+        for token in range(first_token[first_post], first_token[next_post]):
+            if adapts and not lattice.is_open[token]:
                 _count_token(lattice, token, 1.0, events, posterior, prior, counts)
         for sweep in range(sweeps):
             for post in range(first_post, next_post):
@@ -198,44 +123,14 @@ def _sweep(
                     if sweep and is_open:
                         _count_token(lattice, token, -1.0, events, posterior, prior, counts)
                     for node in range(lattice.first_node[token], lattice.first_node[token + 1]):
-                        weight = (
-                            _weigh(lattice, node, events, prior, counts)
-                            if is_open or not adapts
-                            else 1.0
-                        )
-                        work[_WEIGHT, node - lattice.first_node[start]] = weight
-                gain = _forward_backward(lattice, start, stop, work, posterior)
-                likelihood += gain * (sweep == sweeps - 1)
-                for token in range(start, stop * adapts):
-                    if lattice.is_open[token]:
+                        weight = 1.0
+                        if is_open or not adapts:
+                            weight = _weigh(lattice, node, events, prior, counts)
+                        trellis.weight[node - lattice.first_node[start]] = weight
+                gain = forward_backward(lattice, start, stop, trellis, posterior)
+                if sweep == sweeps - 1:
+                    likelihood += gain
+                for token in range(start, stop):
+                    if adapts and lattice.is_open[token]:
                         _count_token(lattice, token, 1.0, events, posterior, prior, counts)
     return likelihood
-
-
-@kernel
-def _tally(
-    first_node: Array,
-    author: Array,
-    candidate: Array,
-    events: Ragged,
-    posterior: Array,
-    counts: Array,
-    out: EventCounts,
-) -> int:
-    rows = 0
-    for post in range(len(author)):
-        if author[post] == NO_AUTHOR:
-            continue
-        for node in range(first_node[post], first_node[post + 1]):
-            if posterior[node] > _NEGLIGIBLE:
-                for row in range(
-                    events.offsets[candidate[node]], events.offsets[candidate[node] + 1]
-                ):
-                    counts[events.data[row]] += posterior[node]
-        if post + 1 == len(author) or author[post + 1] != author[post]:
-            for event in range(len(counts)):
-                if counts[event]:
-                    out.author[rows], out.event[rows] = author[post], event
-                    out.amount[rows], counts[event] = counts[event], 0
-                    rows += 1
-    return rows

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from deroman.models.errors import DeromanError
-from deroman.models.manifest import BUNDLED, read_manifest, resolve, write_manifest
+from deroman.models.manifest import read_manifest, write_manifest
+from deroman.models.registry import bundled, resolve
 from deroman.normalize.adaptation.counts import COUNTS, FIT, add
 from deroman.normalize.options import Options
 
@@ -44,7 +45,7 @@ def save_fitted(folder: Path, options: Options, counts: pa.Table) -> None:
 def open_language(lang: str) -> tuple[tuple[str, ...], pa.Table | None]:
     """The packs that a `--lang` value stands for, and its counts if it is a fitted corpus."""
     names = resolve(lang)
-    fields = {} if names[0] in BUNDLED or len(names) > 1 else read_manifest(Path(names[0]))
+    fields = {} if names[0] in bundled() or len(names) > 1 else read_manifest(Path(names[0]))
     if "fits" not in fields:
         return names, None
     try:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from deroman.models.arrays.ragged import Array, Index, Ragged, numbers_to_arrow
-from deroman.normalize.adaptation.authors import EventCounts
+from deroman.models.arrays.index import Index
+from deroman.models.arrays.ragged import Array, Ragged, numbers_to_arrow
 from deroman.normalize.adaptation.counts import COUNTS, FIT, HABITS, POST, Key
+from deroman.normalize.adaptation.expectation import EventCounts
 
 WORDS: Key = ("", "", FIT, "words")
 LIKELIHOOD: Key = ("", "", FIT, "log_likelihood")
@@ -18,7 +19,7 @@ def post_keys(choices: Sequence[tuple[str, str]]) -> list[Key]:
     return [(lang, style, POST, "") for lang, style in [*choices, ("", "")]]
 
 
-class Ledger:
+class CountIndex:
     """A counts or habits table, ready for looking up. Unknown keys and authors are unused."""
 
     def __init__(self, table: pa.Table, authors: Index | None = None) -> None:

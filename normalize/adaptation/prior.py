@@ -4,41 +4,53 @@ The events are the emission model's, competing within each letter, and two more 
 each word: being native, and staying Latin.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from deroman.models.arrays.ragged import Array
 from deroman.models.channel.emission import Emission
 from deroman.models.pack import Pack
-from deroman.normalize.adaptation.authors import GROUPS, HabitPrior
 from deroman.normalize.adaptation.counts import WORD, Key
 
-_USUAL_WORDS = {"native": 0.92, "latin": 0.08}
+GROUPS = 64
+"""The gaps, the letters, and last the words."""
+_WORD_SHARES = {"native": 0.92, "latin": 0.08}
 
 
-class Habits:
+class AuthorPrior(NamedTuple):
+    """What is expected of an author before any of their posts is read. Arrays are by event."""
+
+    group: Array  # events of one group compete
+    implied: Array  # another event that this one is evidence for, or -1
+    base: Array  # the share that the candidates' scores assume
+    corpus: Array
+    strength: Array  # by group: the corpus's weight, in counts
+
+
+class DirichletPrior:
     def __init__(self, pack: Pack, style: str, emission: Emission) -> None:
-        self._weights = weights = pack.manifest.weights
+        self._settings = settings = pack.settings.adaptation
         letters = ["", *pack.alphabet.letters]
         events = [*zip([letters[n] for n in emission.letter], emission.typed, strict=True)]
-        events += [(WORD, kind) for kind in _USUAL_WORDS]
+        events += [(WORD, kind) for kind in _WORD_SHARES]
         self.keys: list[Key] = [(pack.lang, style, *event) for event in events]
-        self.usual = np.append(emission.usual, list(_USUAL_WORDS.values()))
+        self.base = np.append(emission.base, list(_WORD_SHARES.values()))
         self._group = np.append(emission.letter, [GROUPS - 1] * 2).astype(np.uint8)
         numbers = {" ".join(event): number for number, event in enumerate(events)}
         implies = pack.manifest.styles[style].implies
         self._implied = np.array([numbers.get(implies.get(" ".join(x), ""), -1) for x in events])
-        self._strength = np.full(GROUPS, float(weights.author_strength))
-        self._strength[-1] = weights.author_latin_strength
+        self._strength = np.full(GROUPS, settings.author_strength)
+        self._strength[-1] = settings.author_latin_strength
 
-    def corpus_model(self, counts: Array) -> Array:
-        """The M-step: the posterior mean of each event's share, with the pack's as the prior."""
-        strength = self._weights.corpus_strength
+    def for_authors(self, counts: Array) -> AuthorPrior:
+        """The corpus's M-step: the posterior mean of each share, with the pack's as the prior."""
+        strength = self._settings.corpus_strength
         totals = np.bincount(self._group, counts)[self._group]
-        model: Array = (counts + strength * self.usual) / (totals + strength)
+        corpus = (counts + strength * self.base) / (totals + strength)
         # However rare in a corpus, a habit must stay within reach of the author who has it.
-        np.maximum(model, self._weights.corpus_floor * self.usual, out=model)
+        np.maximum(corpus, self._settings.corpus_floor * self.base, out=corpus)
         # Much Latin comes in long stretches, which make a lone Latin word no likelier.
-        return model if model[-1] < self.usual[-1] else np.append(model[:-2], self.usual[-2:])
-
-    def author_prior(self, corpus: Array) -> HabitPrior:
-        return HabitPrior(self._group, self._implied, self.usual, corpus, self._strength)
+        if corpus[-1] >= self.base[-1]:
+            corpus[-2:] = self.base[-2:]
+        return AuthorPrior(self._group, self._implied, self.base, corpus, self._strength)

@@ -2,50 +2,36 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from deroman.models.arrays.ragged import Array, Column, Index, Ragged
-from deroman.normalize.candidates.generator import Proposals, Proposer
+from deroman.models.arrays.growing import GrowingArray, GrowingRagged
+from deroman.models.arrays.index import Index
+from deroman.models.arrays.ragged import Array, Ragged
+from deroman.normalize.candidates.generator import CandidateGenerator
+from deroman.normalize.candidates.records import Candidates
 
 _CHUNK = 4096
 
 
-class Candidates(NamedTuple):
-    """Those of word `w` are rows `first[w]` to `first[w + 1]`. Columns are as in `Proposals`."""
-
-    first: Array
-    score: Array
-    kind: Array
-    first_word: Array
-    last_word: Array
-    fluency: Array
-    text: Ragged
-    events: Ragged
-
-
-def _beginnings(keys: Ragged, rows: Array) -> Array:
-    """Some keys' first eight bytes, as numbers that sort as they do."""
-    at = np.minimum(keys.offsets[rows, None] + np.arange(8), keys.offsets[rows + 1, None] - 1)
-    return np.asarray(keys.data[at].view(">u8").ravel(), np.uint64)
-
-
 class CandidateCache:
-    def __init__(self, proposer: Proposer, threads: int) -> None:
-        self._proposer, self._threads = proposer, threads
+    def __init__(self, generator: CandidateGenerator, threads: int) -> None:
+        self._generator, self._threads = generator, threads
         self._index = Index()
         self._lock = threading.Lock()
-        self._first = Column(np.int64, 0)
-        self._flat = [Column(t) for t in (np.float32, np.uint8, np.int32, np.int32, np.float32)]
-        self._ragged = [(Column(t), Column(np.int64, 0)) for t in (np.uint8, np.int16)]
+        self._first = GrowingArray(np.int64, 0)
+        self._flat = [
+            GrowingArray(t) for t in (np.float32, np.uint8, np.int32, np.int32, np.float32)
+        ]
+        self._text, self._events = GrowingRagged(np.uint8), GrowingRagged(np.int16)
 
     @property
     def size(self) -> int:
-        return len(self._flat[0].values)
+        return int(self._first.values[-1])
 
-    def numbers(self, keys: Ragged, hashes: Array) -> Array:
-        """Each key's word number. New keys are searched for now."""
+    def look_up(self, keys: Ragged, hashes: Array) -> tuple[Array, Candidates]:
+        """Each key's word number, and all words' candidates. New keys are searched for now."""
         with self._lock:
             numbers = self._index.find(hashes)
             missing = (numbers < 0).nonzero()[0]
@@ -57,30 +43,29 @@ class CandidateCache:
                     fresh, firsts = order.argsort()[fresh], firsts[order]
                 numbers[missing], new = self._index.size + fresh, missing[firsts]
                 self._learn(keys.take(new), hashes[new])
-            return numbers
-
-    def snapshot(self) -> Candidates:
-        with self._lock:
-            score, kind, first_word, last_word, fluency = (x.values for x in self._flat)
-            text, events = (Ragged(data.values, offsets.values) for data, offsets in self._ragged)
-            first = self._first.values
-            return Candidates(first, score, kind, first_word, last_word, fluency, text, events)
+            columns: tuple[Any, ...] = (self._first, *self._flat, self._text, self._events)
+            return numbers, Candidates._make(column.values for column in columns)
 
     def _learn(self, keys: Ragged, hashes: Array) -> None:
         starts = range(0, keys.size, _CHUNK)
-        chunks = [keys.slice(start, start + _CHUNK) for start in starts]
-        if len(chunks) == 1:
-            self._keep(self._proposer.propose(keys), hashes)
+        if len(starts) == 1:
+            self._keep(self._generator.generate(keys), hashes)
             return
+        chunks = [keys.slice(start, start + _CHUNK) for start in starts]
         with ThreadPoolExecutor(self._threads) as pool:
-            for start, found in zip(starts, pool.map(self._proposer.propose, chunks), strict=True):
-                self._keep(found, hashes[start : start + _CHUNK])
+            for at, found in zip(starts, pool.map(self._generator.generate, chunks), strict=True):
+                self._keep(found, hashes[at : at + _CHUNK])
 
-    def _keep(self, found: Proposals, hashes: Array) -> None:
-        self._first.extend_offsets(np.bincount(found.word, minlength=len(hashes)))
-        for column, values in zip(self._flat, found[1:6], strict=True):
+    def _keep(self, found: Candidates, hashes: Array) -> None:
+        self._first.extend(self.size + found.first[1:])
+        for column, values in zip(self._flat, found[1:-2], strict=True):
             column.extend(values)
-        for (data, offsets), rows in zip(self._ragged, found[6:], strict=True):
-            data.extend(rows.data)
-            offsets.extend_offsets(rows.lengths)
+        self._text.extend(found.text)
+        self._events.extend(found.events)
         self._index.add(hashes)
+
+
+def _beginnings(keys: Ragged, rows: Array) -> Array:
+    """Some keys' first eight bytes, as numbers that sort as they do."""
+    at = np.minimum(keys.offsets[rows, None] + np.arange(8), keys.offsets[rows + 1, None] - 1)
+    return np.asarray(keys.data[at].view(">u8").ravel(), np.uint64)

@@ -2,100 +2,61 @@
 
 import math
 import re
-from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.ragged import Array, Ragged, offsets_of
+from deroman.models.arrays.ragged import Array, Ragged, offsets_of, row_sums
 from deroman.models.channel.emission import Emission
 from deroman.models.language.latin import latin_scores
-from deroman.models.language.word_table import LATIN, Found, WordTable, zipf
+from deroman.models.language.word_table import LATIN, TableRows, WordTable, zipf
 from deroman.models.manifest import Style
 from deroman.models.pack import Pack
-from deroman.normalize.candidates.pruning import STAYS, rank
-from deroman.normalize.candidates.scorers import Rescorer
-from deroman.normalize.candidates.search import Prefix, Readings, Searcher
-from deroman.normalize.text.tokenizer import Folding, Tokenizer
+from deroman.normalize.candidates.pruning import Latin, prune
+from deroman.normalize.candidates.records import Candidates, Readings
+from deroman.normalize.candidates.scorers import SCORERS, Context
+from deroman.normalize.candidates.search import Effort, Searcher, prefixes_of
+from deroman.normalize.text.tokenizer import Tokenizer
 
-_OVERRULES = 40.0
+_OVERRULES = 40.0  # the score of a user's own reading
 _ODD_CASE = -6.0  # for staying Latin, where capitals are letters
 
 
-class Proposals(NamedTuple):
-    """A row for each candidate, sorted by word."""
-
-    word: Array
-    score: Array
-    kind: Array
-    first_word: Array  # as the word model numbers it; a reading may be several words
-    last_word: Array
-    fluency: Array  # what a frequent foreign word gains when its neighbour is foreign too
-    text: Ragged
-    events: Ragged
-
-
-class Proposer:
+class CandidateGenerator:
     def __init__(self, pack: Pack, style: Style, emission: Emission, user_table: WordTable) -> None:
         manifest = pack.manifest
-        self._pack, self._weights, self._user_table = pack, manifest.weights, user_table
+        self._pack, self._weights, self._user_table = pack, pack.settings.scoring, user_table
         # Tables are caseless, so ours says nothing about words whose capitals are letters.
         self.table = WordTable.of({}) if style.cased else pack.table
         self._caseless = Tokenizer(long_letters=manifest.long_letters) if style.cased else None
-        self._unmarked = Folding.of_letters(manifest.variants)
         self._rewrites = [
             (re.compile(f"(?m)^(?:{pattern})$".encode()), word.encode())
             for pattern, word in manifest.rewrites.items()
         ]
-        prefixes = []
-        for typed, native, share in manifest.prefixes:
-            article = manifest.article if native.endswith(manifest.article) else ""
-            score = math.log(share)
-            score += self._weights.article if typed.endswith(" ") else self._weights.prefix
-            prefixes.append(Prefix(typed, native.removesuffix(article), article, score))
+        prefixes = prefixes_of(manifest)
         self.articles = sorted({p.typed.strip() for p in prefixes if p.typed.endswith(" ")})
         self._article, self._word_event = Ragged.of([manifest.article]).data, len(emission.letter)
-        self._rescorer = Rescorer(pack, emission, prefixes)
-        self._searcher = Searcher(emission, pack.alphabet, prefixes, style.slips)
+        self._context = Context(pack, emission, prefixes)
+        self._searcher = Searcher(emission, pack.alphabet, prefixes, style.kept_misspellings)
 
-    def propose(self, keys: Ragged) -> Proposals:
-        weights = self._weights
+    def generate(self, keys: Ragged) -> Candidates:
+        weights, settings = self._weights, self._pack.settings
         keys = self._rewritten(keys)
-        plain = self._caseless.keys_of(keys) if self._caseless else keys
+        plain = self._caseless.folding.of(keys) if self._caseless else keys
         hashes = plain.hashes()
         is_phrase = np.logical_or.reduceat(keys.data == ord(" "), keys.offsets[:-1])
-
-        latin = latin_scores(plain, self._pack.manifest.latin)
-        if self._caseless:
-            latin += _ODD_CASE * _has_odd_case(keys)
-        fluency = weights.latin_damping * np.maximum(latin - weights.latin_cap, 0)
-        latin += weights.latin - fluency
-        latin[is_phrase] = -np.inf
-
-        switching = weights.into_latin + weights.out_of_latin
-        searched, best = self._search(
-            keys, np.maximum(latin + (switching - weights.margin / 2), -400)
-        )
+        latin = self._latin(keys, plain, is_phrase)
+        floors = latin.score + (weights.lone_latin - settings.search.margin / 2)
+        searched, best = self._search(keys, np.maximum(floors, -400))
         parts = [searched]
         if found := self.table.find(hashes):
             by_rank = np.log(zipf(found.rank)) + weights.table_floor
             floor = np.where(is_phrase[found.word], np.maximum(by_rank, weights.phrase), by_rank)
-            parts.append(
-                self._listed(found, np.maximum(best[found.word] + weights.table, floor), latin)
-            )
+            level = np.maximum(best[found.word] + weights.table, floor)
+            parts.append(self._listed(found, level, latin))
         if found := self._user_table.find(hashes):
             parts.append(self._listed(found, _OVERRULES, latin))
-        ranked = rank(
-            Readings.join(parts), latin, fluency, weights, self._article, self._word_event
-        )
-
-        text = ranked.text
-        starts = np.concatenate([text.offsets[:-1], ranked.last_start])
-        ends = np.concatenate([ranked.first_end, text.offsets[1:]])
-        outer = self._pack.word_model.numbers(self._unmarked.keys(text.data, starts, ends))
-        fluency = fluency[ranked.word] * (ranked.kind == STAYS)
-        return Proposals(
-            *ranked[:3], outer[: text.size], outer[text.size :], fluency, text, ranked.events
-        )
+        readings = Readings.join(parts)
+        return self._numbered(prune(readings, latin, settings, self._article, self._word_event))
 
     def _rewritten(self, keys: Ragged) -> Ragged:
         """Laughter has endless spellings, which patterns reduce to one."""
@@ -106,49 +67,69 @@ class Proposer:
             lines = pattern.sub(word, lines)
         return keys if lines == original else Ragged.of(lines.decode().split("\n")[:-1])
 
+    def _latin(self, keys: Ragged, plain: Ragged, is_phrase: Array) -> Latin:
+        weights, score = self._weights, latin_scores(plain, self._pack.manifest.latin)
+        if self._caseless:
+            score += _ODD_CASE * _has_odd_case(keys)
+        bonus = weights.latin_damping * np.maximum(score - weights.latin_cap, 0)
+        score += weights.latin - bonus
+        score[is_phrase] = -np.inf
+        return Latin(score, bonus)
+
     def _search(self, keys: Ragged, floors: Array) -> tuple[Readings, Array]:
         """The readings, and each key's best score. What one lexicon finds spares the next work."""
-        weights = self._weights
+        limits = self._pack.settings.search
         parts: list[Readings] = []
         best = np.full(keys.size, -np.inf, np.float32)
         for automaton, share in self._pack.lexicons:
-            shift, margin = math.log(share), weights.later_margin
-            effort = weights.beam, weights.beam_margin, weights.byte_cost
-            if len(automaton.links):
-                shift, margin = shift + weights.unknown, weights.letters_margin
-                effort = (
-                    weights.letters_beam,
-                    weights.letters_beam_margin,
-                    weights.letters_byte_cost,
+            if automaton.is_lexicon:
+                shift, margin = math.log(share), limits.later_margin
+                effort = Effort(limits.beam, limits.beam_margin, limits.byte_cost)
+            else:
+                shift, margin = math.log(share) + self._weights.unknown, limits.letters_margin
+                effort = Effort(
+                    limits.letters_beam, limits.letters_beam_margin, limits.letters_byte_cost
                 )
-            part = self._searcher.search(
-                keys, automaton, np.maximum(floors, best - margin) - shift, *effort
-            )
+            lowest = np.maximum(floors, best - margin) - shift
+            part = self._searcher.search(keys, automaton, lowest, effort)
             if len(part.word) or not parts:
                 part.score[:] += shift
                 np.maximum.at(best, part.word, part.score)
                 parts.append(part)
-        found = self._rescorer.rescore(keys, Readings.join(parts))
+        found = Readings.join(parts)
+        for scorer in SCORERS:
+            scorer(self._context, keys, found)
         np.maximum.at(best, found.word, found.score)
         return found, best
 
-    def _listed(self, found: Found, level: Array | float, latin: Array) -> Readings:
+    def _listed(self, found: TableRows, level: Array | float, latin: Latin) -> Readings:
         """A table's native readings. Its readings that stay Latin raise `latin` instead."""
         weights, score, text = self._weights, level + found.log_share, found.reading
         stays = (text.lengths == 1) & (text.data[text.offsets[:-1]] == ord(LATIN))
         if not stays.any():
             return Readings.given(found.word, score, text)
         # Where the table puts Latin first, it means that it wins among native words.
-        switching = weights.into_latin + weights.out_of_latin
-        raised = score + np.where(found.log_share > math.log(0.5), -switching, weights.latin_rival)
-        np.maximum.at(latin, found.word[stays], raised[stays].astype(np.float32))
+        is_first = found.log_share > math.log(0.5)
+        raised = score + np.where(is_first, -weights.lone_latin, weights.latin_rival)
+        np.maximum.at(latin.score, found.word[stays], raised[stays].astype(np.float32))
         rows = (~stays).nonzero()[0]
         return Readings.given(found.word[rows], score[rows], text.take(rows))
+
+    def _numbered(self, candidates: Candidates) -> Candidates:
+        """With the word model's numbers for the first and the last word of each."""
+        data, offsets = candidates.text
+        starts, ends = offsets[:-1], offsets[1:]
+        spaces = np.concatenate([[-1], (data == ord(" ")).nonzero()[0], [len(data)]])
+        first_end = np.minimum(spaces[spaces.searchsorted(starts)], ends)
+        last_start = np.maximum(spaces[spaces.searchsorted(ends) - 1] + 1, starts)
+        spans = np.concatenate([starts, last_start]), np.concatenate([first_end, ends])
+        numbers = self._pack.word_model.numbers(self._pack.alphabet.folding.keys(data, *spans))
+        return candidates._replace(first_word=numbers[: len(ends)], last_word=numbers[len(ends) :])
 
 
 def _has_odd_case(keys: Ragged) -> Array:
     """Whether a key has small letters and also a capital after its first letter."""
-    small = np.diff(offsets_of((keys.data >= 97) & (keys.data <= 122))[keys.offsets])
-    capitals = offsets_of((keys.data >= 65) & (keys.data <= 90))
+    small = row_sums((keys.data >= ord("a")) & (keys.data <= ord("z")), keys.offsets)
+    capitals = offsets_of((keys.data >= ord("A")) & (keys.data <= ord("Z")))
     odd: Array = (small > 0) & (capitals[keys.offsets[1:]] > capitals[keys.offsets[:-1] + 1])
     return odd

@@ -1,59 +1,65 @@
-"""Corrects the search's scores with what the word tables taught about words that they lack."""
+"""Second opinions on the readings that the search found.
 
-from collections.abc import Sequence
+A scorer is a function of the context, the typed words and their readings, which changes the
+readings' scores in place. `SCORERS` lists them in the order in which they are asked.
+"""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from deroman.models.arrays.ragged import Array, Ragged, offsets_of
+from deroman.models.arrays.ragged import Ragged, offsets_of
 from deroman.models.channel.emission import Emission
-from deroman.models.channel.tagger import Tagger, labels
+from deroman.models.channel.tagger import labels
 from deroman.models.pack import Pack
-from deroman.normalize.candidates.search import Prefix, Readings
+from deroman.normalize.candidates.records import Readings
+from deroman.normalize.candidates.search import Prefix
 
 _CLOSE = 4.5  # the tagger is asked only about words with a second reading this close to the first
 
 
-class Rescorer:
+class Context:
+    """The pack, and the bytes that each event and each prefix of a reading takes."""
+
     def __init__(self, pack: Pack, emission: Emission, prefixes: Sequence[Prefix]) -> None:
-        self._pack, self._emission, self._weights = pack, emission, pack.manifest.weights
-        self._widths = Ragged.of(emission.typed).lengths
-        self._prefix_typed = Ragged.of(["", *(p.typed for p in prefixes)]).lengths
-        self._prefix_text = Ragged.of(["", *(p.text + p.letters for p in prefixes)]).lengths
-
-    def rescore(self, keys: Ragged, found: Readings) -> Readings:
-        pack, weights = self._pack, self._weights
-        if not len(found.word) or not (pack.manifest.prefixes or pack.tagger):
-            return found
-        skipped = self._prefix_typed[found.prefix]
-        rows = found.prefix.nonzero()[0]  # the table vouches for a word after a proclitic too
-        if len(rows):
-            typed = _tails(keys, found.word[rows], skipped[rows])
-            native = _tails(found.text, rows, self._prefix_text[found.prefix[rows]])
-            found.score[rows] += np.maximum(weights.stem + pack.table.log_shares(typed, native), 0)
-        if pack.tagger:
-            self._consult(pack.tagger, keys, found, skipped)
-        return found
-
-    def _consult(self, tagger: Tagger, keys: Ragged, found: Readings, skipped: Array) -> None:
-        """Move probability between a word's readings. Their sum, which rivals Latin, stays."""
-        odds = np.exp(found.score.astype(np.float64))
-        total = np.bincount(found.word, odds, keys.size)
-        close = odds > total[found.word] * np.exp(-_CLOSE)
-        asked = np.bincount(found.word[close], minlength=keys.size) > 1
-        rows = (close & asked[found.word]).nonzero()[0]
-        if not len(rows):
-            return
-        words, word = keys.take(asked.nonzero()[0]), found.word[rows]
-        first = offsets_of(words.lengths + 1)[asked.cumsum()[word] - 1]
-        wanted, place = labels(self._emission, self._widths, found.events.take(rows), skipped[rows])
-        opinion, at = tagger.log_probabilities(words), first.repeat(wanted.lengths) + place
-        each = opinion[at, 0, wanted.data[:, 0]] + opinion[at, 1, wanted.data[:, 1]]
-        agreement = np.add.reduceat(np.maximum(each, -7), wanted.offsets[:-1])
-        moved = odds[rows] * np.exp(self._weights.tagger * agreement)
-        kept = np.bincount(word, odds[rows])[word] / np.bincount(word, moved)[word]
-        found.score[rows] = np.log(moved * kept)
+        self.pack, self.emission, self.weights = pack, emission, pack.settings.scoring
+        self.event_typed = Ragged.of(emission.typed).lengths
+        self.prefix_typed = Ragged.of(["", *(p.typed for p in prefixes)]).lengths
+        self.prefix_text = Ragged.of(["", *(p.text + p.letters for p in prefixes)]).lengths
 
 
-def _tails(strings: Ragged, rows: Array, cut: Array) -> Ragged:
-    starts = strings.offsets[rows] + cut
-    return strings.spans(starts, strings.offsets[rows + 1] - starts)
+def score_stems(context: Context, keys: Ragged, found: Readings) -> None:
+    """The word table vouches for a word after a proclitic too."""
+    rows = found.prefix.nonzero()[0]
+    if len(rows):
+        typed = keys.tails(found.word[rows], context.prefix_typed[found.prefix[rows]])
+        native = found.text.tails(rows, context.prefix_text[found.prefix[rows]])
+        shares = context.pack.table.log_shares(typed, native)
+        found.score[rows] += np.maximum(context.weights.stem + shares, 0)
+
+
+def score_by_tagger(context: Context, keys: Ragged, found: Readings) -> None:
+    """Move probability between a word's readings. Their sum, which rivals Latin, stays."""
+    tagger = context.pack.tagger
+    if not tagger:
+        return
+    odds = np.exp(found.score.astype(np.float64))
+    total = np.bincount(found.word, odds, keys.size)
+    close = odds > total[found.word] * np.exp(-_CLOSE)
+    asked = np.bincount(found.word[close], minlength=keys.size) > 1
+    rows = (close & asked[found.word]).nonzero()[0]
+    if not len(rows):
+        return
+    words, word = keys.take(asked.nonzero()[0]), found.word[rows]
+    first = offsets_of(words.lengths + 1)[asked.cumsum()[word] - 1]
+    skipped = context.prefix_typed[found.prefix[rows]]
+    wanted, place = labels(context.emission, context.event_typed, found.events.take(rows), skipped)
+    opinion, at = tagger.log_probabilities(words), first.repeat(wanted.lengths) + place
+    each = opinion[at, 0, wanted.data[:, 0]] + opinion[at, 1, wanted.data[:, 1]]
+    agreement = np.add.reduceat(np.maximum(each, -7), wanted.offsets[:-1])
+    moved = odds[rows] * np.exp(context.weights.tagger * agreement)
+    kept = np.bincount(word, odds[rows])[word] / np.bincount(word, moved)[word]
+    found.score[rows] = np.log(moved * kept)
+
+
+SCORERS: list[Callable[[Context, Ragged, Readings], None]] = [score_stems, score_by_tagger]

@@ -1,5 +1,6 @@
 """Beam search for the native words that a typed word may stand for."""
 
+import math
 import threading
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,7 +11,12 @@ from deroman.models.arrays.ragged import Array, Ragged, offsets_of
 from deroman.models.channel.emission import Emission
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import LONGEST_WORD, Automaton
-from deroman.normalize.candidates.beam import LONGEST_KEY, Beam, Channel, Found, search_keys
+from deroman.models.manifest import Manifest
+from deroman.normalize.candidates.beam import Beam, Effort, search_keys
+from deroman.normalize.candidates.matching import LONGEST_KEY, Channel, Matches
+from deroman.normalize.candidates.records import Readings
+
+__all__ = ["Effort", "Prefix", "Searcher", "prefixes_of", "written_letters"]
 
 _LONGEST_TEXT = 4 * LONGEST_WORD + 2 * LONGEST_KEY
 
@@ -24,39 +30,23 @@ class Prefix(NamedTuple):
     score: float
 
 
-class Readings(NamedTuple):
-    """A row for each reading of each word."""
-
-    word: Array
-    score: Array  # log P(native) + log P(typed | native)
-    prefix: Array  # counted from 1; 0 for none
-    text: Ragged
-    events: Ragged
-
-    @classmethod
-    def given(cls, word: Array, score: Array, text: Ragged) -> "Readings":
-        """Readings that no search found, and that therefore have no alignment."""
-        events = Ragged(np.empty(0, np.int16), np.zeros(len(word) + 1, np.int64))
-        return cls(word, score.astype(np.float32), np.zeros(len(word), np.int16), text, events)
-
-    @classmethod
-    def join(cls, parts: Sequence["Readings"]) -> "Readings":
-        if len(parts) == 1:
-            return parts[0]
-        word, score, prefix, text, events = zip(*parts, strict=True)
-        flat = np.concatenate(word), np.concatenate(score), np.concatenate(prefix)
-        return cls(*flat, Ragged.join(text), Ragged.join(events))
-
-    def take(self, rows: Array) -> "Readings":
-        flat = self.word[rows], self.score[rows], self.prefix[rows]
-        return Readings(*flat, self.text.take(rows), self.events.take(rows))
+def prefixes_of(manifest: Manifest) -> list[Prefix]:
+    """The lexicon knows words with their article, but not with other proclitics."""
+    prefixes, weights = [], manifest.settings.scoring
+    for typed, native, share in manifest.prefixes:
+        article = manifest.article if native.endswith(manifest.article) else ""
+        score = math.log(share) + (weights.article if typed.endswith(" ") else weights.prefix)
+        prefixes.append(Prefix(typed, native.removesuffix(article), article, score))
+    return prefixes
 
 
-def written_letters(emission: Emission, alphabet: Alphabet, slips: Mapping[str, str]) -> list[str]:
-    """What each event writes: its letter, unless it is a writer's slip that is kept as such."""
+def written_letters(
+    emission: Emission, alphabet: Alphabet, misspellings: Mapping[str, str]
+) -> list[str]:
+    """What each event writes: its letter, unless it is a misspelling that is kept as such."""
     letters = ["", *alphabet.letters]
     return [
-        slips.get(name, letters[number])
+        misspellings.get(name, letters[number])
         for name, number in zip(emission.names(alphabet), emission.letter.tolist(), strict=True)
     ]
 
@@ -67,16 +57,16 @@ class Searcher:
         emission: Emission,
         alphabet: Alphabet,
         prefixes: Sequence[Prefix] = (),
-        slips: Mapping[str, str] | None = None,
+        misspellings: Mapping[str, str] | None = None,
     ) -> None:
         prefixes = [Prefix("", "", "", 0.0), *prefixes]
         typed = Ragged.of([*emission.typed, *(prefix.typed for prefix in prefixes)])
-        written = written_letters(emission, alphabet, slips or {})
+        written = written_letters(emission, alphabet, misspellings or {})
         first = np.where(typed.lengths, typed.data.take(typed.offsets[:-1], mode="clip"), 0)
         empty = np.flatnonzero(typed.lengths[: len(emission.spelling)] == 0)
         untyped = np.full(64, -1, np.int16)
         untyped[emission.letter[empty]], first[empty] = empty, 255  # no key holds that byte
-        self._own = threading.local()  # each thread's beams, kept between calls
+        self._own = threading.local()  # each thread's scratch space, kept between calls
         self._channel = Channel(
             typed,
             Ragged.of([*written, *(prefix.text + prefix.letters for prefix in prefixes)]),
@@ -94,34 +84,26 @@ class Searcher:
         keys: Ragged,
         automaton: Automaton,
         floors: Array,
-        beam: int,
-        margin: float,
-        byte_cost: float = 0.0,
+        effort: Effort,
         roots: Array | None = None,
     ) -> Readings:
-        """Each key's best readings, each with its best alignment.
-
-        Readings under the key's floor are not sought, nor those that fall `margin` behind another.
-        `byte_cost` is the least that each byte still to be read is assumed to cost.
-        """
-        most = keys.size * beam
-        found = Found(
-            np.empty(most, np.int64),
-            np.empty(most, np.float32),
-            np.empty(most, np.int16),
-            Ragged(np.empty(most * _LONGEST_TEXT, np.uint8), np.zeros(most + 1, np.int64)),
-            Ragged(np.empty(most * (2 * LONGEST_WORD + 1), np.int16), np.zeros(most + 1, np.int64)),
+        """Each key's best readings above its floor, each with its best alignment."""
+        room = keys.size * effort.width
+        found = Readings(
+            np.empty(room, np.int64),
+            np.empty(room, np.float32),
+            np.empty(room, np.int16),
+            Ragged(np.empty(room * _LONGEST_TEXT, np.uint8), np.zeros(room + 1, np.int64)),
+            Ragged(np.empty(room * (2 * LONGEST_WORD + 1), np.int16), np.zeros(room + 1, np.int64)),
         )
         if roots is None:
             roots = np.full(keys.size, automaton.start, np.int64)
-        beams = vars(self._own).setdefault("beams", {})
-        if (beam, margin, byte_cost) not in beams:
-            beams[beam, margin, byte_cost] = Beam.empty(
-                len(self._channel.letter), beam, margin, byte_cost
-            )
-        scratch = beams[beam, margin, byte_cost]
+        scratch = vars(self._own).setdefault("scratch", {})
+        if effort not in scratch:
+            scratch[effort] = Matches.empty(len(self._channel.letter)), Beam.empty(effort)
+        matches, beam = scratch[effort]
         count = search_keys(
-            keys, roots, floors, automaton.nodes, automaton.links, self._channel, scratch, found
+            keys, roots, floors, automaton.graph, self._channel, matches, beam, found
         )
         flat = found.word[:count], found.score[:count], found.prefix[:count]
         return Readings(*flat, found.text.slice(0, count), found.events.slice(0, count))

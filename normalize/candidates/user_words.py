@@ -40,6 +40,6 @@ def read_words(path: Path | None) -> tuple[tuple[str, str], ...]:
 
 def user_table(words: Sequence[tuple[str, str]], long_letters: str) -> WordTable:
     typed = Ragged.of(" ".join(typed.replace("-", " ").split()) for typed, _ in words)
-    keys = Tokenizer(long_letters=long_letters).keys_of(typed).to_list()
+    keys = Tokenizer(long_letters=long_letters).folding.of(typed).to_list()
     readings = ({reading or LATIN: 1.0} for _, reading in words)
     return WordTable.of(dict(zip(keys, readings, strict=True)))

@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of
-from deroman.normalize.candidates.pruning import STAYS
-from deroman.normalize.converter import Conversion, Part, converter_for
-from deroman.normalize.decoding.rendering import choose
+from deroman.normalize.candidates.records import STAYS
+from deroman.normalize.converter import Conversion, Decoded, converter_for
+from deroman.normalize.decoding.best_path import best_path
+from deroman.normalize.decoding.rendering import Path, render
 from deroman.normalize.options import Options
 from deroman.normalize.text.tokenizer import APART, Tokenizer, Tokens
 from deroman.normalize.texts import encodable
 
-_LEAST_SHOWN = 0.001
+_MIN_SHOWN = 0.001
 
 
 class Reading(NamedTuple):
@@ -45,14 +46,14 @@ def explain(text: str, options: Options) -> list[Word]:
     return words
 
 
-def _read(conversion: Conversion, part: Part) -> tuple[Tokens, list[list[tuple[str, float]]]]:
+def _read(conversion: Conversion, part: Decoded) -> tuple[Tokens, list[list[tuple[str, float]]]]:
     """The spans that were chosen, and the readings of each; "" where it stays as typed."""
     tokens, candidates, lattice = part.parsed
-    chosen, _ = choose(lattice, tokens, candidates, part.posterior)
+    chosen = best_path(lattice, part.posterior)
     heads = np.flatnonzero(chosen >= 0)
     token = np.arange(len(chosen)).repeat(np.diff(lattice.first_node))
     rivals = (chosen[token] >= 0) & (lattice.end == lattice.end[chosen[token]])
-    nodes = np.flatnonzero(rivals & (part.posterior >= _LEAST_SHOWN))
+    nodes = np.flatnonzero(rivals & (part.posterior >= _MIN_SHOWN))
     nodes = nodes[np.lexsort((-part.posterior[nodes], token[nodes]))]
     texts = _written(conversion, part, token[nodes], nodes)
     readings: dict[int, list[tuple[str, float]]] = {head: [] for head in heads.tolist()}
@@ -65,7 +66,7 @@ def _read(conversion: Conversion, part: Part) -> tuple[Tokens, list[list[tuple[s
     return tokens._replace(start=tokens.start[heads], end=ends), list(readings.values())
 
 
-def _written(conversion: Conversion, part: Part, token: Array, nodes: Array) -> list[str]:
+def _written(conversion: Conversion, part: Decoded, token: Array, nodes: Array) -> list[str]:
     """Each node's text with the writer's capitals, rendered as a post of its own."""
     tokens, candidates, lattice = part.parsed
     start, end = tokens.start[token], tokens.end[lattice.end[nodes] - 1]
@@ -78,5 +79,5 @@ def _written(conversion: Conversion, part: Part, token: Array, nodes: Array) -> 
         typed.offsets[1:] - 1,
         np.full(len(nodes), APART, np.uint8),
     )
-    chosen, after = lattice.candidate[nodes], rows[1:].astype(np.int32)
-    return part.decoder.render(typed, alone, chosen, after, candidates)[0].to_list()
+    path = Path(lattice.candidate[nodes], rows[1:].astype(np.int32))
+    return render(typed, alone, path, candidates, part.decoder.lettering)[0].to_list()

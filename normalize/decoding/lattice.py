@@ -8,19 +8,12 @@ from deroman.models.arrays.jit import kernel, subkernel
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.language.word_model import BOUNDARY, WordModel
 from deroman.models.language.word_table import LONGEST_PHRASE
-from deroman.models.manifest import Weights
-from deroman.normalize.candidates.cache import Candidates
-from deroman.normalize.candidates.pruning import ARTICLE, NATIVE, PROCLITIC, STAYS
+from deroman.models.settings import ScoringSettings
+from deroman.normalize.candidates.records import ARTICLE, NATIVE, PROCLITIC, STAYS, Candidates
+from deroman.normalize.text.phrases import Phrases
 from deroman.normalize.text.tokenizer import APART, Tokens
 
-_FLUENCY_SHARE = 0.6  # of each of two Latin neighbours' fluency
-
-
-class Phrases(NamedTuple):
-    """Runs of tokens that may also be read as one word, in order, at most one from each token."""
-
-    token: Array
-    span: Array
+_BONUS_SHARE = 0.6  # of its bonus that each of two Latin neighbours gets
 
 
 class Lattice(NamedTuple):
@@ -41,13 +34,21 @@ class Lattice(NamedTuple):
     log_scale: float  # what was taken out of the weights to keep them near 1
 
 
+class Parsed(NamedTuple):
+    """Posts with all their possible readings: what stays the same while EM runs."""
+
+    tokens: Tokens
+    candidates: Candidates
+    lattice: Lattice
+
+
 def build_lattice(
     tokens: Tokens,
     words: Array,
     phrases: Phrases,
     candidates: Candidates,
     word_model: WordModel,
-    weights: Weights,
+    weights: ScoringSettings,
 ) -> Lattice:
     """`words` numbers each token, and after them each phrase."""
     count = len(tokens.start)
@@ -64,13 +65,12 @@ def build_lattice(
     switching, opening = _switching(weights), weights.into_latin / 2
     asked, log_scale = _score(tokens, lattice, candidates, switching, opening, scores, pairs)
     previous, following, place = pairs[:, :asked]
-    affinities = np.float32(weights.context) * word_model.pmi(previous, following)
-    np.add.at(scores, place, affinities)
+    np.add.at(scores, place, np.float32(weights.context) * word_model.pmi(previous, following))
     np.exp(scores, out=scores)
     return lattice._replace(weight=scores[:nodes], edge_weight=scores[nodes:], log_scale=log_scale)
 
 
-def _switching(weights: Weights) -> Array:
+def _switching(weights: ScoringSettings) -> Array:
     """The score of one kind of candidate following another."""
     scores = np.zeros((4, 4), np.float32)
     scores[:, STAYS], scores[STAYS] = weights.into_latin, weights.out_of_latin
@@ -85,6 +85,7 @@ def _switching(weights: Weights) -> Array:
 def _lay_out(
     first_token: Array, words: Array, phrases: Phrases, first_candidate: Array, lattice: Lattice
 ) -> None:
+    """Fill in all of `lattice` but its weights."""
     first_node, arriving = lattice.first_node, lattice.arriving
     node = phrase = arrived = covered = 0  # phrases reach as far as `covered`
     for post in range(len(first_token) - 1):
@@ -95,7 +96,7 @@ def _lay_out(
                     arriving.data[arrived] = earlier
                     arrived += 1
             has_phrase = phrase < len(phrases.token) and phrases.token[phrase] == token
-            for is_phrase in range(1 + has_phrase):
+            for is_phrase in range(2 if has_phrase else 1):
                 word, end = words[token], token + 1
                 if is_phrase:
                     word, end = words[len(lattice.is_open) + phrase], token + phrases.span[phrase]
@@ -111,6 +112,7 @@ def _lay_out(
 
 @subkernel
 def _ask(pairs: Array, asked: int, previous: int, following: int, place: int) -> int:
+    """Note that the score at `place` needs the PMI of two words."""
     pairs[0, asked], pairs[1, asked], pairs[2, asked] = previous, following, place
     return asked + 1
 
@@ -125,9 +127,10 @@ def _score(
     scores: Array,
     pairs: Array,
 ) -> tuple[int, float]:
-    """Score the nodes and then the edges, and list the word pairs whose affinity each still needs.
+    """Score the nodes and then the edges, and list the word pairs whose PMI each still needs.
 
-    A settled node keeps the score 0, and so does an only edge: no choice depends on them.
+    Returns how many `pairs` there are, and the sum of the scores that were taken out. A settled
+    node keeps the score 0, and so does an only edge: no choice depends on them.
     """
     first_node, arriving, kind = lattice.first_node, lattice.arriving, candidates.kind
     asked, log_scale = 0, 0.0
@@ -135,10 +138,8 @@ def _score(
         start, stop = tokens.first[post], tokens.first[post + 1]
         for token in range(start, stop):
             log_scale += candidates.score[lattice.candidate[first_node[token]]]
-            is_apart, edge = (
-                tokens.link[token] == APART,
-                len(lattice.end) + lattice.first_edge[token],
-            )
+            is_apart = tokens.link[token] == APART
+            edge = len(lattice.end) + lattice.first_edge[token]
             has_choice = lattice.first_edge[token + 1] > lattice.first_edge[token] + 1
             for node in range(first_node[token], first_node[token + 1]):
                 own, end = lattice.candidate[node], lattice.end[node]
@@ -147,18 +148,20 @@ def _score(
                     for covered in range(token, end):
                         score -= candidates.score[lattice.candidate[first_node[covered]]]
                     if token == start and kind[own] == STAYS:
-                        score += latin_opening + (end == stop) * candidates.fluency[own]
+                        score += latin_opening + (candidates.latin_bonus[own] if end == stop else 0)
                     scores[node] = min(max(score, -60.0), 60.0)
                     if is_apart:
                         asked = _ask(pairs, asked, BOUNDARY, candidates.first_word[own], node)
                     if end == stop or tokens.link[end] == APART:
                         asked = _ask(pairs, asked, candidates.last_word[own], BOUNDARY, node)
-                for row in range(arriving.offsets[token], arriving.offsets[token + 1] * has_choice):
+                if not has_choice:
+                    continue
+                for row in range(arriving.offsets[token], arriving.offsets[token + 1]):
                     before = lattice.candidate[arriving.data[row]]
                     scores[edge] = switching[kind[before], kind[own]]
                     if kind[before] == STAYS and kind[own] == STAYS:
-                        fluency = candidates.fluency[before] + candidates.fluency[own]
-                        scores[edge] += _FLUENCY_SHARE * fluency
+                        bonus = candidates.latin_bonus[before] + candidates.latin_bonus[own]
+                        scores[edge] += _BONUS_SHARE * bonus
                     elif not is_apart:
                         last, first = candidates.last_word[before], candidates.first_word[own]
                         asked = _ask(pairs, asked, last, first, edge)

@@ -1,11 +1,12 @@
 """Chooses each post's language and style: by its words, its author's posts and the whole batch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from deroman.models.arrays.index import Index
 from deroman.models.arrays.jit import kernel
-from deroman.models.arrays.ragged import Array, Index, Ragged
+from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.langid import Detector
 from deroman.normalize.text.batch import NO_AUTHOR, Batch
 from deroman.normalize.text.tokenizer import Tokenizer
@@ -17,10 +18,10 @@ _WIDESPREAD = {"en": 60.0, "fr": 25.0}  # and their odds against any one other l
 _NOISE = 0.004  # any word may be a name or a slip
 _TEMPER = 0.8  # a post's words are not independent witnesses
 _AUTHOR_STRENGTH = 0.5  # the batch's mixture, in posts
-_MOST_KNOWN_POSTS = 30.0  # an earlier corpus must not outweigh a new file
+_MAX_KNOWN_POSTS = 30.0  # an earlier corpus must not outweigh a new file
 _DOUBT = 0.2  # leaves a post alone if no language was named: mangling is worse than missing
 _STEPS = 6
-_MOST_FIT_POSTS = 20_000
+_MAX_FIT_POSTS = 20_000
 
 
 class LanguageChooser:
@@ -30,6 +31,7 @@ class LanguageChooser:
         self,
         detector: Detector,
         offered: Mapping[str, Mapping[str, float]],
+        related: Collection[str],
         glyphs: Sequence[str],
         own_words: Ragged,
     ) -> None:
@@ -38,8 +40,7 @@ class LanguageChooser:
         classes = detector.classes
         self._doubt = _DOUBT if len({name.split("/")[0] for name in offered}) > 1 else 0.5
         # Dialects that are not on offer are too close to count as other languages.
-        scripts = {name.startswith("ru/") for name in offered}
-        others = [x for x in classes if "/" not in x or x.startswith("ru/") not in scripts]
+        others = [x for x in classes if x not in related]
         # A column is a kind of post: its main class, and the shares of English and French words.
         columns = [
             (classes.index(name), *(share * latin.get(x, 0) for x in _WIDESPREAD))
@@ -58,9 +59,9 @@ class LanguageChooser:
         prior = np.array([_WIDESPREAD.get(name, 1.0) for name in others])
         self._pooling[2 * count :, count] = prior / prior.sum()
         self._tokenizer = Tokenizer("0123456789", glyphs, cased=True)
-        self._tokenizer.stretch[ord("a") : ord("z") + 1] = 2
+        self._tokenizer.folding.stretch[ord("a") : ord("z") + 1] = 2
         self._caseless = Tokenizer()
-        self._own_words = Index(self._caseless.keys_of(own_words).hashes())
+        self._own_words = Index(self._caseless.folding.of(own_words).hashes())
 
     def choose(self, batch: Batch, corpus: Array | None, known: Array | None) -> Array:
         """For each post an index into `offered`, its length for other languages, -1 for no words.
@@ -70,8 +71,8 @@ class LanguageChooser:
         likelihood, has_words = self._likelihoods(batch)
         prior = self._prior.copy()
         if corpus is not None and corpus.sum():
-            prior += corpus * min(1.0, _MOST_KNOWN_POSTS / corpus.sum())
-        sample = likelihood[has_words][:: len(likelihood) // _MOST_FIT_POSTS + 1]
+            prior += corpus * min(1.0, _MAX_KNOWN_POSTS / corpus.sum())
+        sample = likelihood[has_words][:: len(likelihood) // _MAX_FIT_POSTS + 1]
         mixture = prior / prior.sum()
         for _ in range(_STEPS if len(sample) > 1 else 0):
             mixture = prior + _normalized(sample * mixture).sum(axis=0)
@@ -94,7 +95,7 @@ class LanguageChooser:
     def _likelihoods(self, batch: Batch) -> tuple[Array, Array]:
         """P(post | choice) up to a factor, and whether each post has words at all."""
         tokens = self._tokenizer.split(batch, np.arange(batch.text.size))
-        keys = self._tokenizer.keys(batch.visible, tokens.start, tokens.end)
+        keys = self._tokenizer.folding.keys(batch.visible, tokens.start, tokens.end)
         word, firsts = Index().add(keys.hashes())
         words = keys.take(firsts)
         scores = np.empty((words.size, len(self._main)), np.float32)
@@ -102,7 +103,7 @@ class LanguageChooser:
         _mix(probabilities, self._main, self._widespread, self._borrowed, scores)
         np.log(scores, out=scores)
         if self._own_words.size:
-            own = self._own_words.find(self._caseless.keys_of(words).hashes()) >= 0
+            own = self._own_words.find(self._caseless.folding.of(words).hashes()) >= 0
             scores[own] = -30 * (self._pooling[:, -1] > 0)
         sums = np.zeros((batch.text.size, scores.shape[1]), np.float32)
         _sum_by_post(tokens.first, word, scores, sums)

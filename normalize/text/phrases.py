@@ -1,16 +1,24 @@
 """Finds the runs of words that may be read as one: set phrases, and an article with its word."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.ragged import Array, Index, Ragged
+from deroman.models.arrays.index import Index
+from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.language.word_table import LONGEST_PHRASE
-from deroman.normalize.decoding.lattice import Phrases
 from deroman.normalize.text.tokenizer import APART
 
 _STEPS = np.arange(LONGEST_PHRASE)
 _MULTIPLIERS = 1_000_003 ** _STEPS.astype(np.int64)
+
+
+class Phrases(NamedTuple):
+    """Runs of tokens that may also be read as one word, in order, at most one from each token."""
+
+    token: Array
+    span: Array
 
 
 class PhraseFinder:

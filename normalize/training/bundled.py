@@ -21,8 +21,9 @@ from deroman.models.estimation.lexicons import (
 )
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.word_table import WORDS, WordTable, read_entries
-from deroman.models.manifest import PACKS, SHARED, Manifest, Style
+from deroman.models.manifest import Manifest, Style, script_of
 from deroman.models.pack import TABLE_FILE, Pack, emission_file
+from deroman.models.registry import PACKS, SHARED
 from deroman.normalize.training.emissions import WordPairs, fit_emission, glyphs_of
 from deroman.normalize.training.latin import write_detector, write_latin_lexicons
 from deroman.normalize.training.recipe import Recipe, Script, Words, read_recipe
@@ -100,7 +101,11 @@ class ScriptBuilder:
             ]
             emission = prior_emission(priors, self.alphabet, usage)
             manifest.styles[name] = Style(
-                style.cased, glyphs_of(emission), f"{lang}/{name}", style.slips, style.implies
+                style.cased,
+                glyphs_of(emission),
+                f"{lang}/{name}",
+                style.kept_misspellings,
+                style.implies,
             )
             manifest.save(folder)
             pack, own = Pack(folder), None
@@ -154,7 +159,10 @@ class ScriptBuilder:
             script.article,
             long_letters=script.long_letters,
             rewrites=script.rewrites,
-            weights=script.weights_of(lang),
+            settings=script.settings_of(lang),
+            script=script_of(script.letters[-1]),
+            names=recipe.names,
+            groups=script.groups,
             licence=self.licence,
             sources=[self.sources.credit(name) for name in self.sources.weighted(used)],
         )

@@ -23,8 +23,9 @@ from deroman.models.channel.priors import (
 from deroman.models.errors import DeromanError
 from deroman.models.estimation.lexicons import letter_usage
 from deroman.models.language.word_table import JOINS, Entries, WordTable, read_entries, shares, zipf
-from deroman.models.manifest import MANIFEST_FILE, PACKS, Manifest, Style
+from deroman.models.manifest import MANIFEST_FILE, Manifest, Style, script_of
 from deroman.models.pack import TABLE_FILE, Pack, emission_file, load_pack
+from deroman.models.registry import PACKS
 from deroman.normalize.converter import Conversion, Converter
 from deroman.normalize.evaluation.references import read_references
 from deroman.normalize.formats.options import ReadOptions
@@ -129,6 +130,7 @@ class _Trainer:
             ]
             letters = find_letters([*lines, *(arpa.words[:50_000] if arpa else [])], named)
             manifest = Manifest(name or default_name, name or default_name, letters, {}, {})
+            manifest = replace(manifest, script=script_of(letters[-1]))
         return add_language(self._folder, manifest, lines, arpa) if lines or arpa else manifest
 
     def _words(self, pack: Pack) -> tuple[Entries, WordPairs, list[Rule]]:

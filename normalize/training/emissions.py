@@ -11,7 +11,9 @@ from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import Automaton
 from deroman.models.language.word_table import JOINS, LATIN, Entries
 from deroman.models.pack import Pack
-from deroman.normalize.candidates.search import Readings, Searcher
+from deroman.normalize.adaptation.authors import posteriors
+from deroman.normalize.candidates.records import Readings
+from deroman.normalize.candidates.search import Effort, Searcher
 from deroman.normalize.decoding.decoder import Decoder
 from deroman.normalize.text.batch import Batch
 
@@ -46,7 +48,9 @@ def align(pairs: WordPairs, emission: Emission, alphabet: Alphabet) -> Readings:
     for start in range(0, pairs.typed.size, _AT_ONCE):
         keys = pairs.typed.slice(start, start + _AT_ONCE)
         floors = (-8 - 4 * keys.lengths).astype(np.float32)
-        part = searcher.search(keys, chains, floors, 12, 20, roots=roots[start : start + _AT_ONCE])
+        part = searcher.search(
+            keys, chains, floors, Effort(12, 20), roots[start : start + _AT_ONCE]
+        )
         parts.append(part._replace(word=part.word + start))
     return Readings.join(parts)
 
@@ -59,7 +63,9 @@ def pair_counts(pairs: WordPairs, emission: Emission, alphabet: Alphabet) -> Cou
 def text_counts(batch: Batch, decoder: Decoder) -> Counts:
     """Expected counts, with frequent words damped: the table covers those, letters the rest."""
     parsed = decoder.parse(batch, np.arange(batch.text.size))
-    posterior, _ = decoder.infer(parsed, batch.author, decoder.habits.usual)
+    posterior, _ = posteriors(
+        parsed, batch.author, decoder.prior.for_authors(0 * decoder.prior.base)
+    )
     candidates = parsed.candidates
     expected = np.bincount(parsed.lattice.candidate, posterior, len(candidates.score))
     used = np.flatnonzero(expected > 0.02)
@@ -83,7 +89,7 @@ def fit_emission(
     batch, emission = Batch.of(Ragged.of(posts)), prior
     supervised = pairs is not None and pairs.typed.size > 0
     for _ in range(steps if supervised or posts else 0):
-        spelled, filled = np.zeros(prior.spelling.shape), np.zeros(prior.filler.shape)
+        spelled, filled = np.zeros(prior.spelling.shape), np.zeros(prior.insertion.shape)
         if pairs is not None and supervised:
             spelled, filled = pair_counts(pairs, emission, pack.alphabet)
         if posts:
@@ -95,7 +101,7 @@ def fit_emission(
 
 def glyphs_of(emission: Emission, lone_apostrophe: bool = False) -> list[str]:
     """The likely spellings that hold punctuation, which the tokenizer must not split at."""
-    likely = (t for t, p in zip(emission.typed, emission.usual, strict=True) if p > 0.002)
+    likely = (t for t, p in zip(emission.typed, emission.base, strict=True) if p > 0.002)
     plain = "" if lone_apostrophe else "'"  # which otherwise is a letter only after another
     return sorted(
         {typed for typed in likely if any(not (c.isalnum() or c in plain) for c in typed)}

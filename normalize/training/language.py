@@ -16,7 +16,7 @@ from deroman.models.errors import DeromanError
 from deroman.models.estimation.corpus import Vocabulary
 from deroman.models.estimation.lexicons import Spelling, Text, mixed, word_counts, write_word_model
 from deroman.models.language.alphabet import Alphabet
-from deroman.models.language.automaton import MOST_LETTERS
+from deroman.models.language.automaton import MAX_LETTERS
 from deroman.models.language.word_model import SPECIAL_WORDS, load_kenlm, save_word_model
 from deroman.models.manifest import MANIFEST_FILE, Manifest
 from deroman.models.pack import Pack
@@ -67,11 +67,11 @@ def find_letters(lines: Sequence[str], named: Iterable[str]) -> str:
         for letter, count in counts.most_common()
         if letter in wanted or (script.get(letter) == main and count > total * 3e-5)
     ]
-    if sum(counts[letter] for letter in letters[MOST_LETTERS:]) > total / 100:
+    if sum(counts[letter] for letter in letters[MAX_LETTERS:]) > total / 100:
         raise DeromanError(
-            f"the native text uses {len(letters)} letters; at most {MOST_LETTERS} fit"
+            f"the native text uses {len(letters)} letters; at most {MAX_LETTERS} fit"
         )
-    return "".join(sorted(letters[:MOST_LETTERS]))
+    return "".join(sorted(letters[:MAX_LETTERS]))
 
 
 def _is_letter(character: str) -> bool:

@@ -57,7 +57,7 @@ def _words(
     """Each sentence's typed and native words, and apart from them those that stayed Latin."""
     batch = Batch.of(Ragged.of(text for pair in sentences for text in pair))
     tokens = tokenizer.split(batch, np.arange(batch.text.size))
-    keys = tokenizer.keys(batch.visible, tokens.start, tokens.end).to_list()
+    keys = tokenizer.folding.keys(batch.visible, tokens.start, tokens.end).to_list()
     found = [keys[start:stop] for start, stop in pairwise(tokens.first.tolist())]
     aliases = {ord(v): plain for v, plain in alphabet.variants.items() if v not in alphabet.letters}
     native_word = re.compile(f"[{re.escape(alphabet.letters)}]+")

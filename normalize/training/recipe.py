@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from deroman.models.errors import DeromanError
-from deroman.models.manifest import Weights
+from deroman.models.settings import Settings
 
 
 class _Section(BaseModel):
@@ -24,25 +24,27 @@ class Words(_Section):
 class StyleRecipe(_Section):
     priors: dict[str, float]
     cased: bool = False
-    slips: dict[str, str] = {}
+    kept_misspellings: dict[str, str] = {}
     implies: dict[str, str] = {}
     romanized: list[str] = []
 
 
 class PackRecipe(Words):
     name: str
+    names: list[str] = []
     background: dict[str, float] = {}  # more text, for the word model and the letter model
     least_bigram_mass: float
     shares: dict[str, float]  # of the `own` lexicon, the script's `shared` one and `letters`
     latin: dict[str, float]
     styles: dict[str, StyleRecipe]
-    weights: dict[str, float] = {}
+    settings: dict[str, float] = {}
 
 
 class Script(_Section):
     """Languages that share an alphabet, and with it their vocabulary and their spelling."""
 
     letters: str
+    groups: list[str] = []
     variants: dict[str, str] = {}
     trust: dict[str, float] = {}
     article: str = ""
@@ -50,12 +52,11 @@ class Script(_Section):
     long_letters: str = ""
     rewrites: dict[str, str] = {}
     shared: Words | None = None
-    weights: dict[str, float] = {}
+    settings: dict[str, float] = {}
     packs: dict[str, PackRecipe]
 
-    def weights_of(self, lang: str) -> Weights:
-        given = {**self.weights, **self.packs[lang].weights}
-        return Weights(**{key: type(getattr(Weights, key))(value) for key, value in given.items()})
+    def settings_of(self, lang: str) -> Settings:
+        return Settings().updated(self.settings | self.packs[lang].settings)
 
 
 class Credit(_Section):

@@ -29,7 +29,7 @@ def keyed(tables: Sequence[Entries], long_letters: str) -> Entries:
     """Entries under the keys that typed words get. The first table to have a key keeps it."""
     tokenizer, entries = Tokenizer(long_letters=long_letters), {}
     for table in tables:
-        keys = tokenizer.keys_of(Ragged.of(table)).to_list()
+        keys = tokenizer.folding.of(Ragged.of(table)).to_list()
         for key, readings in zip(keys, table.values(), strict=True):
             if key not in entries:
                 entries[key] = shares(readings)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from deroman.models.errors import DeromanError
-from deroman.models.manifest import BUNDLED, PACKS, resolve
 from deroman.models.pack import load_pack
+from deroman.models.registry import PACKS, bundled, resolve
 from tests.models.estimation.test_kneser_ney import probability
 
 
@@ -16,7 +16,7 @@ def test_all_packs_fit_in_60_mb_and_hold_only_data():
     assert {path.suffix for path in files} == {".arrow", ".zst", ".json", ".md"}
 
 
-@pytest.mark.parametrize("lang", BUNDLED)
+@pytest.mark.parametrize("lang", bundled())
 def test_a_pack_credits_its_sources_and_has_proper_distributions(lang):
     pack = load_pack(lang)
     assert pack.version.startswith(f"{lang}-")
@@ -28,7 +28,7 @@ def test_a_pack_credits_its_sources_and_has_proper_distributions(lang):
         spelled = emission.letter[emission.letter > 0]
         sums = np.add.reduceat(emission.spelling, np.unique(spelled, return_index=True)[1])
         assert np.abs(sums - 1).max() < 0.02
-        assert np.abs(emission.filler.sum(axis=0) - 1).max() < 0.02
+        assert np.abs(emission.insertion.sum(axis=0) - 1).max() < 0.02
 
 
 def test_a_bundled_word_model_sums_to_one_in_kenlm():
@@ -46,7 +46,7 @@ def test_spelling_a_word_in_each_style():
 
 def test_language_names():
     assert resolve(" Egyptian") == ("arz",)
-    assert resolve("ru,ar") == resolve("auto") == BUNDLED
+    assert resolve("ru,ar") == resolve("auto") == tuple(bundled())
     with pytest.raises(DeromanError, match="unknown language 'klingon'"):
         resolve("klingon")
 

@@ -20,8 +20,8 @@ from deroman.flows.publish.report.stats import CHATS, CONFIDENCE_BINS, Census, t
 from deroman.flows.publish.report.timeline import timeline
 from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS, NORMALIZED
-from deroman.models.manifest import BUNDLED
 from deroman.models.pack import Pack
+from deroman.models.registry import bundled
 from deroman.normalize.adaptation import counts
 from deroman.normalize.formats.output import check_output, new_file
 
@@ -91,7 +91,7 @@ def _languages(
             Language(
                 code,
                 # A pack that extends another keeps its name, so only its code tells it apart.
-                pack.name if pack and code in BUNDLED else code,
+                pack.name if pack and code in bundled() else code,
                 posts,
                 spelling.letters(learned, code, pack),
                 spelling.differences(spelling.read_habits(store, with_habits, code, pseudonyms)),

@@ -3,7 +3,8 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deroman.models.arrays.ragged import Index, Ragged, presence
+from deroman.models.arrays.index import Index
+from deroman.models.arrays.ragged import Ragged, presence
 
 
 @given(st.lists(st.text() | st.none()), st.integers(0, 3))

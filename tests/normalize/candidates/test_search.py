@@ -11,7 +11,7 @@ from deroman.models.channel.emission import normalized
 from deroman.models.channel.priors import Rule, prior_emission
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import Automaton
-from deroman.normalize.candidates.search import Prefix, Searcher
+from deroman.normalize.candidates.search import Effort, Prefix, Searcher
 
 ALPHABET = Alphabet("абв")
 SPELLINGS = {"а": ["a", ""], "б": ["b", "bh", "v"], "в": ["v", "h", "b"], "+": ["", "a", "e"]}
@@ -25,28 +25,28 @@ def random_emission(seed, gaps):
     emission = prior_emission([(rules, 1.0)], ALPHABET, np.ones((4, 4, 2)))
     random, letter = np.random.default_rng(seed), emission.letter
     spelling = normalized(random.uniform(0.1, 1, emission.spelling.shape), letter[letter > 0])
-    filler = normalized(random.uniform(0.1, 1, emission.filler.shape), letter[letter == 0])
-    return replace(emission, spelling=spelling, filler=filler)
+    insertion = normalized(random.uniform(0.1, 1, emission.insertion.shape), letter[letter == 0])
+    return replace(emission, spelling=spelling, insertion=insertion)
 
 
 def alignments(emission, word, typed, before=0, was_filled=0):
-    """Every (probability, cells of `spelling`, cells of `filler`) by which `word` is `typed`."""
+    """Every (probability, cells of `spelling`, cells of `insertion`) by which `word` is `typed`."""
     letter = ALPHABET.number(word[0]) if word else 0
-    for filler, vowel in enumerate(emission.typed[len(emission.spelling) :]):
-        gap, rest = (filler, before, letter, was_filled), typed[len(vowel) :]
+    for insertion, vowel in enumerate(emission.typed[len(emission.spelling) :]):
+        gap, rest = (insertion, before, letter, was_filled), typed[len(vowel) :]
         if not word and vowel == typed:
-            yield emission.filler[gap], [], [gap]
+            yield emission.insertion[gap], [], [gap]
         for event in np.flatnonzero(emission.letter == letter) if word else []:
             spelled, cell = (
                 emission.typed[event],
-                (event, before, int(filler > 0), int(len(word) == 1)),
+                (event, before, int(insertion > 0), int(len(word) == 1)),
             )
             if typed.startswith(vowel + spelled):
                 for p, cells, gaps in alignments(
                     emission, word[1:], rest[len(spelled) :], letter, cell[2]
                 ):
                     yield (
-                        p * emission.filler[gap] * emission.spelling[cell],
+                        p * emission.insertion[gap] * emission.spelling[cell],
                         [cell, *cells],
                         [gap, *gaps],
                     )
@@ -55,7 +55,7 @@ def alignments(emission, word, typed, before=0, was_filled=0):
 def search(emission, automaton, keys, prefixes=()):
     floors = np.full(len(keys), -300, np.float32)
     return Searcher(emission, ALPHABET, prefixes).search(
-        Ragged.of(keys), automaton, floors, 300, 200
+        Ragged.of(keys), automaton, floors, Effort(300, 200)
     )
 
 
@@ -71,7 +71,7 @@ def lexicon():
 def test_a_wide_beam_finds_every_word_with_its_best_alignment(lexicon, seed, gaps):
     emission = random_emission(seed, gaps)
     priors = lexicon.log_probabilities(ALPHABET.encode(Ragged.of(WORDS)))
-    expected, counts = {}, (np.zeros(emission.spelling.shape), np.zeros(emission.filler.shape))
+    expected, counts = {}, (np.zeros(emission.spelling.shape), np.zeros(emission.insertion.shape))
     for (at, key), (word, prior) in itertools.product(
         enumerate(KEYS), zip(WORDS, priors, strict=True)
     ):

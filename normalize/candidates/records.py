@@ -1,0 +1,52 @@
+"""The two records of this stage: what searches and tables find, and what is kept of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from deroman.models.arrays.ragged import Array, Ragged
+
+NATIVE, STAYS, PROCLITIC, ARTICLE = range(4)
+"""Kinds of candidate. The last two are written together with a native word that follows."""
+
+
+class Readings(NamedTuple):
+    """A row for each native reading of each word, in any order and maybe several times."""
+
+    word: Array
+    score: Array  # log P(native) + log P(typed | native)
+    prefix: Array  # the proclitic, counted from 1; 0 for none
+    text: Ragged
+    events: Ragged  # the emission model's, along the best alignment
+
+    @classmethod
+    def given(cls, word: Array, score: Array, text: Ragged) -> "Readings":
+        """Readings that no search found, and that therefore have no alignment."""
+        events = Ragged(np.empty(0, np.int16), np.zeros(len(word) + 1, np.int64))
+        return cls(word, score.astype(np.float32), np.zeros(len(word), np.int16), text, events)
+
+    @classmethod
+    def join(cls, parts: Sequence["Readings"]) -> "Readings":
+        if len(parts) == 1:
+            return parts[0]
+        word, score, prefix, text, events = zip(*parts, strict=True)
+        flat = np.concatenate(word), np.concatenate(score), np.concatenate(prefix)
+        return cls(*flat, Ragged.join(text), Ragged.join(events))
+
+    def take(self, rows: Array) -> "Readings":
+        flat = self.word[rows], self.score[rows], self.prefix[rows]
+        return Readings(*flat, self.text.take(rows), self.events.take(rows))
+
+
+class Candidates(NamedTuple):
+    """Those of word `w` are rows `first[w]` to `first[w + 1]`: the best first, Latin last."""
+
+    first: Array
+    score: Array
+    kind: Array
+    first_word: Array  # as the word model numbers it; a reading may be several words
+    last_word: Array
+    latin_bonus: Array  # what a frequent foreign word gains when its neighbour is foreign too
+    text: Ragged  # empty for one that stays Latin
+    events: Ragged  # the alignment's, then one for being native or for staying Latin
