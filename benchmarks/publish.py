@@ -21,9 +21,9 @@ import pyarrow.compute as pc
 
 from deroman.flows.store import Store, layout
 from deroman.flows.store.manifest import KnownInput, Manifest, Part
+from deroman.models.arrays.columns import concatenate
 from deroman.models.pack import load_pack
 from deroman.normalize.adaptation.counts import COUNTS, add
-from deroman.normalize.formats.tables.cells import concatenate
 from deroman.normalize.options import Options
 
 SOURCES = ("vk", "mastodon", "youtube", "forum.jsonl")

@@ -9,9 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.publish.privacy.chats import is_chat, is_from
+from deroman.models.arrays.columns import Mask, as_mask, whole
 from deroman.models.errors import DeromanError
-from deroman.normalize.formats.spans import Mask, as_mask
-from deroman.normalize.formats.tables.cells import whole
 
 SPLITS = ("train", "validation", "test")
 UNNAMED_CHAT = "from a chat that was not named"

@@ -13,8 +13,8 @@ from rensa import RMinHash
 from xxhash import xxh3_64_intdigest
 
 from deroman.flows.publish.privacy.masking import PLACEHOLDER
+from deroman.models.arrays.columns import Mask, as_mask
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of, ranges
-from deroman.normalize.formats.spans import Mask, as_mask
 
 LIKENESS = 0.9
 SHORTEST = 40

@@ -11,8 +11,7 @@ from deroman.flows.publish.dataset.choices import SPLITS
 from deroman.flows.publish.dataset.pairing import ROW_BITS, Pairs, pairs_of
 from deroman.flows.publish.dataset.preparing import PUBLISHED
 from deroman.flows.store import Store
-from deroman.normalize.formats.spans import Mask
-from deroman.normalize.formats.tables.cells import whole
+from deroman.models.arrays.columns import Mask, whole
 from deroman.normalize.formats.tables.writers import write_tables
 
 EXACT_COPY, NEAR_COPY = "exact duplicates", "near duplicates"

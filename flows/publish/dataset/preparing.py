@@ -13,8 +13,8 @@ from deroman.flows.publish.privacy import chats
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store, identity
 from deroman.flows.store.layout import NORMALIZED, RAW
+from deroman.models.arrays.columns import concatenate, whole
 from deroman.models.arrays.ragged import Array
-from deroman.normalize.formats.tables.cells import concatenate, whole
 
 PUBLISHED = pa.schema(
     [

@@ -7,23 +7,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.publish.dataset.fingerprints import fold
+from deroman.models.arrays.columns import whole
 from deroman.models.arrays.ragged import Array
-from deroman.normalize.formats.tables.cells import whole
 
 MOST_POSTS = 20_000
 LONGEST = 1000
 """Characters. Nobody corrects a longer post in a spreadsheet's cell."""
 
-_LEAST_CANDIDATES = 30_000
+_MIN_CANDIDATES = 30_000
 _CANDIDATES_A_POST = 5
 _EFFORT_IN_WORDS = 10
 """What a post costs its reviewer beside its words."""
-_LEAST_DOUBT = 0.02
+_MIN_DOUBT = 0.02
 
 
 def candidates_for(size: int) -> int:
     """How large a fair sample shows which words are frequent, and leaves a choice."""
-    return max(_LEAST_CANDIDATES, _CANDIDATES_A_POST * size)
+    return max(_MIN_CANDIDATES, _CANDIDATES_A_POST * size)
 
 
 def reviewable(posts: pa.Table) -> pa.Table:
@@ -47,7 +47,7 @@ def _most_useful(posts: pa.Table, size: int) -> list[int]:
     owners, starts = words.value_parent_indices().to_numpy(), words.offsets.to_numpy()
     spelled = pc.binary_join_element_wise(whole(posts["lang"]).take(owners), words.flatten(), " ")
     numbers = spelled.dictionary_encode().indices.to_numpy()
-    doubt = 1 + _LEAST_DOUBT - posts["confidence"].fill_null(0).to_numpy()
+    doubt = 1 + _MIN_DOUBT - posts["confidence"].fill_null(0).to_numpy()
     worth = np.bincount(numbers, doubt[owners])
 
     def own(row: int) -> Array:

@@ -11,9 +11,8 @@ from deroman.flows.publish.privacy.masking import mask, mask_posts
 from deroman.flows.publish.privacy.names import mask_marked_names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store
+from deroman.models.arrays.columns import Mask, as_mask, matches, whole
 from deroman.normalize.formats.protected_parts import CHAT_MARK
-from deroman.normalize.formats.spans import Mask, as_mask, matches
-from deroman.normalize.formats.tables.cells import whole
 
 Members = Mapping[str, Collection[str]]
 """For each chat that the user has named, its members' names in lower case."""

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from deroman.flows.publish.privacy.names import USER, mask_names
 from deroman.flows.publish.privacy.phones import PHONE, mask_phones
-from deroman.normalize.formats.spans import Mask, as_mask, matches, replace_where
-from deroman.normalize.formats.tables.cells import whole
+from deroman.models.arrays.columns import Mask, as_mask, matches, replace_where, whole
 from deroman.normalize.text.links import find_links
 
 URL, EMAIL = "<url>", "<email>"

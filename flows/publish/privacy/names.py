@@ -10,12 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.models.arrays.columns import Mask, as_mask, matches, replace_where, whole
 from deroman.normalize.formats.protected_parts import parts_of
-from deroman.normalize.formats.spans import Mask, as_mask, matches, replace_where
-from deroman.normalize.formats.tables.cells import whole
 
 USER = "<user>"
-MOST_WORDS = 5
+MAX_WORDS = 5
 
 _CAPITALIZED = r"@\p{Lu}\pL+ \p{Lu}"
 _MENTION = re.compile(r"(?<![\w/.])@\w[\w.-]*+(?!@)")
@@ -25,7 +24,7 @@ _NEXT_WORD = re.compile(r" +[^\s@]*[^\s@.,;:!?)،؟]")
 
 def _word_ends(text: str, start: int) -> list[int]:
     ends = [start]
-    while len(ends) < MOST_WORDS and (word := _NEXT_WORD.match(text, ends[-1])):
+    while len(ends) < MAX_WORDS and (word := _NEXT_WORD.match(text, ends[-1])):
         ends.append(word.end())
     return ends
 

@@ -4,14 +4,14 @@ import re
 
 import pyarrow as pa
 
-from deroman.normalize.formats.spans import matches, replace_where
+from deroman.models.arrays.columns import matches, replace_where
 
 PHONE = "<phone>"
-FEWEST_DIGITS = 7
+MIN_DIGITS = 7
 
 _GAP = "[ ().\u00a0\u202f\u200e\u200f\u202a-\u202c\u2010-\u2015-]{1,3}"
 _YEAR = r"(?:19|20)\d\d"
-_HINT = rf"\p{{Nd}}(?:(?:{_GAP}|/)?\p{{Nd}}){{{FEWEST_DIGITS - 1}}}"
+_HINT = rf"\p{{Nd}}(?:(?:{_GAP}|/)?\p{{Nd}}){{{MIN_DIGITS - 1}}}"
 _NUMBER = re.compile(
     rf"""
     (?=[\d+(])(?<!\d)(?:
@@ -34,7 +34,7 @@ _LAUGHTER = re.compile(r"([2-9])\1+")
 def _masked(found: re.Match[str]) -> str:
     digits = re.sub(r"\D", "", found["number"] or "")
     is_sum = "+" not in found[0] and _ROUND_SUM.fullmatch(digits)
-    is_harmless = len(digits) < FEWEST_DIGITS or is_sum or _LAUGHTER.fullmatch(found[0])
+    is_harmless = len(digits) < MIN_DIGITS or is_sum or _LAUGHTER.fullmatch(found[0])
     return found[0] if is_harmless else PHONE
 
 

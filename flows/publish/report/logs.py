@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 from deroman.flows.publish.privacy.masking import mask
 from deroman.flows.store import Store
 from deroman.flows.store.layout import FITS, SET_ASIDE
-from deroman.normalize.formats.tables.cells import whole
+from deroman.models.arrays.columns import whole
 
-MOST_FITS = 6
+MAX_FITS = 6
 
-_LONGEST_REASON = 200
+_MAX_REASON = 200
 
 
 def set_aside(store: Store) -> Counter[tuple[str, str]]:
@@ -23,9 +23,7 @@ def set_aside(store: Store) -> Counter[tuple[str, str]]:
         reasons = pc.replace_substring_regex(
             mask(whole(records["reason"])), r"\b(byte|char|column|line|position) \d+", r"\1 …"
         )
-        records = records.set_column(
-            1, "reason", pc.utf8_slice_codeunits(reasons, 0, _LONGEST_REASON)
-        )
+        records = records.set_column(1, "reason", pc.utf8_slice_codeunits(reasons, 0, _MAX_REASON))
         for row in (
             records.group_by(["source", "reason"]).aggregate([([], "count_all")]).to_pylist()
         ):
@@ -41,7 +39,7 @@ def fits(store: Store) -> dict[str, list[float]]:
             steps[row["run"], row["model"]][row["step"]] = row["likelihood"]
     latest = sorted(steps, reverse=True)
     firsts = {model: (run, model) for run, model in latest}
-    chosen = list(dict.fromkeys([*firsts.values(), *latest]))[:MOST_FITS]
+    chosen = list(dict.fromkeys([*firsts.values(), *latest]))[:MAX_FITS]
     return {
         f"run {run}: {model}": [value for _, value in sorted(steps[run, model].items())]
         for run, model in sorted(chosen)

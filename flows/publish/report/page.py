@@ -16,7 +16,7 @@ from deroman.flows.publish import contents
 from deroman.flows.publish.privacy import chats
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.publish.report import charts, logs, samples, spelling
-from deroman.flows.publish.report.stats import CHATS, CONFIDENCE_BINS, Census, take_census
+from deroman.flows.publish.report.stats import CHATS, CONFIDENCE_BINS, Stats, count_posts
 from deroman.flows.publish.report.timeline import timeline
 from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS, NORMALIZED
@@ -26,7 +26,7 @@ from deroman.normalize.adaptation import counts
 from deroman.normalize.formats.output import check_output, new_file
 
 LEFT_ALONE = "left alone"
-MOST_ROWS = 2000
+MAX_ROWS = 2000
 """In a table of the page, which keeps its size bounded."""
 
 
@@ -56,37 +56,37 @@ def report(
     with new_file(output, force=force) as sink:
         pseudonyms = Pseudonyms.of(store)
         members = chats.chat_members(store, (f"{NORMALIZED}/{p.name}" for p in parts), named_chats)
-        census = take_census(store, parts, named_chats)
+        stats = count_posts(store, parts, named_chats)
         packs = {pack.lang: pack for pack in contents.packs_at_hand(manifest)}
 
         def shown(source: str) -> str:
-            is_hidden = source in census.hidden
+            is_hidden = source in stats.hidden
             return CHATS if is_hidden else chats.shown_name(source, members, pseudonyms)
 
-        languages = _languages(store, census, packs, members, pseudonyms)
+        languages = _languages(store, stats, packs, members, pseudonyms)
         page = _render(
-            census=census,
+            stats=stats,
             languages=languages,
             fits=logs.fits(store),
             yields=query_yields(store),
-            **_totals(store, census, languages, shown),
+            **_totals(store, stats, languages, shown),
         )
         sink.write(page.encode())
 
 
 def _languages(
     store: Store,
-    census: Census,
+    stats: Stats,
     packs: dict[str, Pack],
     members: chats.Members,
     pseudonyms: Pseudonyms,
 ) -> list[Language]:
     learned = counts.add(map(store.read_table, store.sizes(COUNTS)))
     languages = []
-    for code, posts in census.languages.items():
+    for code, posts in stats.languages.items():
         pack = packs.get(code)
-        with_habits = census.enough_of(census.in_parts[code])
-        with_samples = census.enough_of(census.shown_in_parts[code])
+        with_habits = stats.enough_of(stats.in_parts[code])
+        with_samples = stats.enough_of(stats.shown_in_parts[code])
         languages.append(
             Language(
                 code,
@@ -102,16 +102,16 @@ def _languages(
 
 
 def _totals(
-    store: Store, census: Census, languages: Sequence[Language], shown: Callable[[str], str]
+    store: Store, stats: Stats, languages: Sequence[Language], shown: Callable[[str], str]
 ) -> dict[str, Any]:
     names: dict[str | None, str] = {language.code: language.name for language in languages}
     by_language: Counter[tuple[int | None, str]] = Counter()
-    for (day, code), posts in census.by_language.items():
+    for (day, code), posts in stats.by_language.items():
         by_language[day, names.get(code, LEFT_ALONE)] += posts
     by_source: Counter[tuple[int | None, str]] = Counter()
     sources: Counter[str] = Counter()
-    labels = {source: shown(source) for source in {source for _, source in census.by_source}}
-    for (day, source), posts in census.by_source.items():
+    labels = {source: shown(source) for source in {source for _, source in stats.by_source}}
+    for (day, source), posts in stats.by_source.items():
         by_source[day, labels[source]] += posts
         sources[labels[source]] += posts
     set_aside: Counter[tuple[str, str]] = Counter()
@@ -121,11 +121,11 @@ def _totals(
     return {
         "timelines": {"language": timeline(by_language), "source": timeline(by_source)},
         "undated": sum(posts for (day, _), posts in by_source.items() if day is None),
-        "left_alone": census.posts - sum(census.languages.values()),
+        "left_alone": stats.posts - sum(stats.languages.values()),
         "sources": sources,
         "set_aside": set_aside,
         "confidence": {
-            language.name: np.array([census.confidence[language.code, bin] for bin in bins])
+            language.name: np.array([stats.confidence[language.code, bin] for bin in bins])
             for language in languages
         },
     }
@@ -142,7 +142,7 @@ def _render(**values: Any) -> str:
     templates.filters["number"] = "{:,}".format
     return templates.get_template("page.html.jinja").render(
         charts=charts,
-        most_rows=MOST_ROWS,
+        max_rows=MAX_ROWS,
         doubtful=samples.DOUBTFUL,
         version=version("deroman"),
         **values,

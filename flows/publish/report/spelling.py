@@ -15,15 +15,15 @@ from deroman.models.arrays.ragged import Array
 from deroman.models.pack import Pack
 
 SPELLINGS_A_LETTER = 5
-MOST_LETTERS = 8
-MOST_AUTHORS = 24
+MAX_LETTERS = 8
+MAX_AUTHORS = 24
 
-_LEAST_STYLE_SHARE = 0.1
-_LEAST_SPELLING_SHARE = 0.005
-_LEAST_USES = 0.5
+_MIN_STYLE_SHARE = 0.1
+_MIN_SPELLING_SHARE = 0.005
+_MIN_USES = 0.5
 """Counts are expected values, so a letter that was never written may have a small one."""
-_LEAST_HABIT_SHARE = 0.01
-_MOST_COMPARED = 4000
+_MIN_HABIT_SHARE = 0.01
+_MAX_COMPARED = 4000
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,14 @@ def letters(counts: pa.Table, lang: str, pack: Pack | None) -> dict[str, list[Le
         totals[row["style"]] += row["count"]
     found = {}
     for style, total in totals.most_common():
-        if total >= _LEAST_STYLE_SHARE * totals.total():
+        if total >= _MIN_STYLE_SHARE * totals.total():
             priors: dict[str, dict[str, float]] = defaultdict(dict)
             for row in pack.spellings(style).to_pylist() if pack and style in pack.styles else ():
                 priors[row["native"]][row["typed"]] = row["probability"]
             found[style] = [
                 _letter(native, typings, priors.get(native))
                 for native, typings in sorted(seen[style].items())
-                if typings.total() >= _LEAST_USES
+                if typings.total() >= _MIN_USES
             ]
     return {style: rows for style, rows in found.items() if rows}
 
@@ -85,7 +85,7 @@ def _letter(native: str, seen: Counter[str], prior: Mapping[str, float] | None) 
         t: max(seen[t] / uses, (prior or {}).get(t, 0)) for t in sorted({*seen, *(prior or ())})
     }
     ranked = sorted(peak, key=lambda typed: -peak[typed])[:SPELLINGS_A_LETTER]
-    typed = [typed for typed in ranked if peak[typed] >= _LEAST_SPELLING_SHARE]
+    typed = [typed for typed in ranked if peak[typed] >= _MIN_SPELLING_SHARE]
     priors = [prior.get(t, 0) if prior else np.nan for t in typed]
     return Letter(native, uses, typed, priors, [seen[t] / uses for t in typed])
 
@@ -97,7 +97,7 @@ def read_habits(store: Store, parts: Sequence[str], lang: str, pseudonyms: Pseud
         habits = store.read_table(f"{HABITS}/{part}")
         habits = habits.filter(pc.equal(habits["lang"], lang))
         uses = habits.group_by("author", use_threads=False).aggregate([("count", "sum")])
-        active = uses.sort_by([("count_sum", "descending")])[: _MOST_COMPARED // len(parts)]
+        active = uses.sort_by([("count_sum", "descending")])[: _MAX_COMPARED // len(parts)]
         tables.append(
             _of_letters(habits.filter(pc.is_in(habits["author"], active["author"])), lang)
         )
@@ -122,20 +122,20 @@ def differences(habits: pa.Table) -> Differences | None:
         places = pc.index_in(rows["author"], names), pc.index_in(rows["typed"], spellings)
         np.add.at(counts, tuple(p.to_numpy() for p in places), rows["count"].to_numpy())
         totals = counts.sum(axis=1)
-        favourites = counts[totals >= _LEAST_USES].argmax(axis=1)
+        favourites = counts[totals >= _MIN_USES].argmax(axis=1)
         fans = np.bincount(favourites, minlength=len(spellings))
         top = np.argsort(-fans, kind="stable")[:3]
-        top = top[(fans[top] > 0) & (fans[top] >= _LEAST_HABIT_SHARE * fans.sum())]
+        top = top[(fans[top] > 0) & (fans[top] >= _MIN_HABIT_SHARE * fans.sum())]
         # Leaving a letter out depends more on the word than on its writer.
         if len(typed := [t for t in top if spellings[t].as_py()]) > 1:
             habit = Habit(native, {spellings[t].as_py(): int(fans[t]) for t in top})
-            shares = counts[:, top] / np.where(totals >= _LEAST_USES, totals, np.nan)[:, None]
+            shares = counts[:, top] / np.where(totals >= _MIN_USES, totals, np.nan)[:, None]
             found.append((_disagreement(counts[:, typed]), habit, shares))
             uses += totals
     if not found:
         return None
-    found = sorted(found, key=lambda item: -item[0])[:MOST_LETTERS]
-    active = np.argsort(-uses, kind="stable")[:MOST_AUTHORS]
+    found = sorted(found, key=lambda item: -item[0])[:MAX_LETTERS]
+    active = np.argsort(-uses, kind="stable")[:MAX_AUTHORS]
     shares = np.hstack([shares for *_, shares in found])[active[uses[active] > 0]]
     # Authors with like habits end up next to each other.
     order = np.lexsort((np.nan_to_num(shares) < 0.5).T[::-1])
@@ -145,7 +145,7 @@ def differences(habits: pa.Table) -> Differences | None:
 
 def _disagreement(counts: Array) -> float:
     """How far authors' spellings are from everyone's, beyond what chance would give."""
-    counts = counts[counts.sum(axis=1) >= _LEAST_USES / 2]
+    counts = counts[counts.sum(axis=1) >= _MIN_USES / 2]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     chance = (len(counts) - 1) * (counts.shape[1] - 1)
     chi_squared = np.sum((counts - expected) ** 2 / np.maximum(expected, 1e-9))

@@ -21,13 +21,13 @@ CHATS = "chats"
 
 _SMALL_STORE_POSTS = 50_000
 _ENOUGH_POSTS = 10_000
-_MOST_PARTS = 3
+_MAX_PARTS = 3
 _THREADS = 2
 _KEYS = ["day", "source", "lang", "hidden", "bin"]
 
 
 @dataclass
-class Census:
+class Stats:
     by_language: Counter[tuple[int | None, str | None]] = field(default_factory=Counter)
     """Posts by day since 1970 and language. None is undated, or left alone."""
     by_source: Counter[tuple[int | None, str]] = field(default_factory=Counter)
@@ -57,27 +57,27 @@ class Census:
         """
         if self.posts <= _SMALL_STORE_POSTS:
             return sorted(parts)
-        ranked = parts.most_common(_MOST_PARTS)
+        ranked = parts.most_common(_MAX_PARTS)
         before = np.cumsum([0, *(count for _, count in ranked)])
         return [name for (name, _), had in zip(ranked, before, strict=False) if had < _ENOUGH_POSTS]
 
 
-def take_census(store: Store, parts: Sequence[Part], named: Collection[str]) -> Census:
-    census = Census()
+def count_posts(store: Store, parts: Sequence[Part], named: Collection[str]) -> Stats:
+    stats = Stats()
     with ThreadPoolExecutor(_THREADS) as pool:
         tallies = pool.map(partial(_tally, store, named), parts)
         for part, tally in zip(parts, tallies, strict=True):
             for day, lang, posts in _sums(tally, "day", "lang"):
-                census.by_language[day, lang] += posts
+                stats.by_language[day, lang] += posts
             for day, source, hidden, posts in _sums(tally, "day", "source", "hidden"):
-                census.by_source[day, CHATS if hidden else source] += posts
-                census.hidden.update({source: posts} if hidden else {})
+                stats.by_source[day, CHATS if hidden else source] += posts
+                stats.hidden.update({source: posts} if hidden else {})
             converted = tally.filter(tally["lang"].is_valid())
             for lang, hidden, bin, posts in _sums(converted, "lang", "hidden", "bin"):
-                census.confidence[lang, bin] += posts
-                census.in_parts[lang][part.name] += posts
-                census.shown_in_parts[lang].update({} if hidden else {part.name: posts})
-    return census
+                stats.confidence[lang, bin] += posts
+                stats.in_parts[lang][part.name] += posts
+                stats.shown_in_parts[lang].update({} if hidden else {part.name: posts})
+    return stats
 
 
 def _tally(store: Store, named: Collection[str], part: Part) -> pa.Table:

@@ -8,8 +8,8 @@ import numpy as np
 
 from deroman.models.arrays.ragged import Array
 
-MOST_BARS = 100
-MOST_SERIES = 8
+MAX_BARS = 100
+MAX_SERIES = 8
 
 _UNITS = {"day": "D", "week": "W", "month": "M", "year": "Y"}
 _STRAYS = 0.01
@@ -39,7 +39,7 @@ def timeline(posts: Mapping[tuple[int | None, str], int]) -> Timeline | None:
         shift = np.timedelta64(3 * (code == "W"), "D")
         periods = (days.astype("M8[D]") + shift).astype(f"M8[{code}]")
         bars = (periods - periods[0]).astype(np.int64)
-        if bars[-1] < MOST_BARS:
+        if bars[-1] < MAX_BARS:
             break
     starts = np.arange(periods[0], periods[-1] + 1)
     labels = (starts - shift if shift else starts).astype(str).tolist()
@@ -47,7 +47,7 @@ def timeline(posts: Mapping[tuple[int | None, str], int]) -> Timeline | None:
     totals: Counter[str] = Counter()
     for name, count in zip(names, counts, strict=True):
         totals[name] += count
-    large = [name for name, _ in totals.most_common(MOST_SERIES - (len(totals) > MOST_SERIES))]
+    large = [name for name, _ in totals.most_common(MAX_SERIES - (len(totals) > MAX_SERIES))]
     series = {name: np.bincount(bars, counts * (names == name)) for name in large}
     if len(large) < len(totals):
         rest = np.bincount(bars, counts) - sum(series.values())
@@ -58,6 +58,6 @@ def timeline(posts: Mapping[tuple[int | None, str], int]) -> Timeline | None:
 def _near_the_rest(days: Array, counts: Array) -> Array:
     shares = [_STRAYS, 1 - _STRAYS]
     first, last = np.quantile(days, shares, weights=counts, method="inverted_cdf")
-    margin = _STRAY_SPAN * max(last - first, MOST_BARS)
+    margin = _STRAY_SPAN * max(last - first, MAX_BARS)
     inside: Array = (days >= first - margin) & (days <= last + margin)
     return inside
