@@ -9,11 +9,11 @@ from pydantic import BaseModel
 
 from deroman.crawler.errors import BudgetSpent, SourceFailed
 from deroman.crawler.sources import CrawledSource
-from deroman.crawler.state_store import USAGE, Shelf
+from deroman.crawler.state_store import USAGE, StateStore
 
 # Mastodon's longest rate window is 15 minutes. A longer wait is left to a later run.
-LONGEST_WAIT = 16 * 60
-LONGEST_PAUSE = 7 * 86_400
+MAX_WAIT = 16 * 60
+MAX_PAUSE = 7 * 86_400
 
 
 class Usage(BaseModel):
@@ -25,14 +25,14 @@ class Usage(BaseModel):
 class Budget:
     """Counts each request in the store before it is sent, so that a killed run cannot overspend."""
 
-    def __init__(self, source: CrawledSource, shelf: Shelf) -> None:
+    def __init__(self, source: CrawledSource, state: StateStore) -> None:
         self.spent = 0
         self.reserved = 0
         """Requests held back for the end of the run."""
         self.interval = 1 / source.requests_per_second
         self._source = source
-        self._shelf = shelf
-        self._usage = Usage.model_validate_json(shelf.read(USAGE) or "{}")
+        self._state = state
+        self._usage = Usage.model_validate_json(state.read(USAGE) or "{}")
         self._ready_at = 0.0
 
     def require(self, requests: int) -> None:
@@ -49,7 +49,7 @@ class Budget:
         """Wait until a request is allowed, and count it."""
         self.require(1)
         wait = max(self._ready_at - time.monotonic(), self._usage.paused_until - time.time())
-        if wait > LONGEST_WAIT:
+        if wait > MAX_WAIT:
             raise SourceFailed(f"the service asks for a pause of {math.ceil(wait / 60)} minutes")
         if wait > 0:
             await asyncio.sleep(wait)
@@ -63,9 +63,9 @@ class Budget:
 
     def pause(self, seconds: float) -> None:
         """Obey the service's own wish for a pause, in later runs too."""
-        until = time.time() + min(seconds, LONGEST_PAUSE)
+        until = time.time() + min(seconds, MAX_PAUSE)
         self._usage.paused_until = max(self._usage.paused_until, until)
         self._save()
 
     def _save(self) -> None:
-        self._shelf.write(USAGE, self._usage.model_dump_json().encode())
+        self._state.write(USAGE, self._usage.model_dump_json().encode())

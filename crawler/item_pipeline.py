@@ -10,7 +10,7 @@ import pyarrow as pa
 from deroman.crawler.checkpoints import Checkpoint
 from deroman.crawler.posts import Post, posts_table
 from deroman.crawler.seen import Seen
-from deroman.crawler.state_store import CHECKPOINT, SEEN, Shelf
+from deroman.crawler.state_store import CHECKPOINT, SEEN, StateStore
 from deroman.normalize.text.links import without_links
 
 # A kill costs at most this much fetching, which the next run repeats.
@@ -22,13 +22,13 @@ Detector = Callable[[pa.Array, pa.Array], pa.Array]
 
 
 _WORD = re.compile(r"[A-Za-z]\S*")
-_ENOUGH_WORDS = 4
+_MIN_WORDS = 4
 
 
 def _without(query: re.Pattern[str], text: str) -> str:
     """Every result holds the query, foreign ones too, so only a short post is judged by it."""
     rest = query.sub("", text)
-    return rest if len(_WORD.findall(rest)) >= _ENOUGH_WORDS else text
+    return rest if len(_WORD.findall(rest)) >= _MIN_WORDS else text
 
 
 def _mostly_latin(text: str) -> bool:
@@ -39,13 +39,13 @@ def _mostly_latin(text: str) -> bool:
     return 2 * sum(map(str.isascii, letters)) >= len(letters)
 
 
-class Harvest:
-    def __init__(self, shelf: Shelf, detect: Detector) -> None:
-        self.checkpoint = Checkpoint.model_validate_json(shelf.read(CHECKPOINT) or "{}")
-        self.seen = Seen(shelf.read(SEEN) or b"")
+class ItemPipeline:
+    def __init__(self, state: StateStore, detect: Detector) -> None:
+        self.checkpoint = Checkpoint.model_validate_json(state.read(CHECKPOINT) or "{}")
+        self.seen = Seen(state.read(SEEN) or b"")
         self.found = 0
         self.stored = 0
-        self._shelf = shelf
+        self._state = state
         self._detect = detect
         self._waiting: list[pa.Table] = []
         self._saved_at = time.monotonic()
@@ -79,9 +79,9 @@ class Harvest:
         # The order matters: whatever the later writes say was fetched is never fetched again.
         if self._waiting:
             posts = pa.concat_tables(self._waiting)
-            self._shelf.add_posts(posts)
+            self._state.add_posts(posts)
             self.stored += len(posts)
             self._waiting = []
-            self._shelf.write(SEEN, self.seen.pack())
-        self._shelf.write(CHECKPOINT, self.checkpoint.model_dump_json().encode())
+            self._state.write(SEEN, self.seen.pack())
+        self._state.write(CHECKPOINT, self.checkpoint.model_dump_json().encode())
         self._saved_at = time.monotonic()

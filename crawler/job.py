@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 from deroman.crawler.item_pipeline import Detector
 from deroman.crawler.sources import CrawledSource
-from deroman.crawler.state_store import Shelf
+from deroman.crawler.state_store import StateStore
 
 
 @dataclass(frozen=True)
 class Job:
     source: CrawledSource
     queries: list[str]
-    shelf: Shelf
+    state: StateStore
     detect: Detector
 
 

@@ -5,7 +5,7 @@ from deroman.crawler.checkpoints import RECENCY, Listing
 EXPLORE_EVERY = 4
 
 
-class Rota:
+class QueryScheduler:
     """Mostly the listing that pays best; every fourth turn the one left alone for longest."""
 
     def __init__(self, names: list[str], listings: dict[str, Listing]) -> None:

@@ -57,6 +57,6 @@ async def _crawl_in_turn(jobs: list[tuple[Job, Outcome]]) -> None:
         try:
             await AsyncCrawlerRunner(SETTINGS).crawl(SPIDERS[job.source.kind], job, outcome)
         except ValidationError:
-            outcome.failure = f"its state is damaged; delete {job.shelf.place} to crawl afresh"
+            outcome.failure = f"its state is damaged; delete {job.state.place} to crawl afresh"
         except Exception as error:
             outcome.failure = f"the spider could not start: {error}"

@@ -76,7 +76,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
 
-class Source(Settings):
+class SourceConfig(Settings):
     kind: str
     name: Text | None = None
     keep_days: Days | None = None
@@ -92,7 +92,7 @@ class Source(Settings):
         return self.source
 
 
-class CrawledSource(Source):
+class CrawledSource(SourceConfig):
     queries: tuple[Text, ...] = ()
     generated_queries: Size = 500
     history_days: Days | None = None

@@ -5,7 +5,7 @@ from typing import Protocol
 import pyarrow as pa
 
 
-class Shelf(Protocol):
+class StateStore(Protocol):
     """Each write is whole or absent, also after a kill."""
 
     place: str

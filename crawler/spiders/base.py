@@ -11,16 +11,16 @@ from typing import Any, ClassVar
 
 from scrapy import Request, Spider, exceptions
 from scrapy.http import Response
-from tqdm import tqdm
 
 from deroman.crawler.budget import Budget
 from deroman.crawler.checkpoints import Window
 from deroman.crawler.errors import BudgetSpent, SourceFailed, TryAgain, Unavailable
-from deroman.crawler.item_pipeline import Harvest
+from deroman.crawler.item_pipeline import ItemPipeline
 from deroman.crawler.job import Job, Outcome
 from deroman.crawler.posts import Page, Post
-from deroman.crawler.query_scheduler import Rota
+from deroman.crawler.query_scheduler import QueryScheduler
 from deroman.models.errors import DeromanError
+from deroman.normalize.progress import Progress
 
 RETRIES = 3
 MAX_REPLY_BYTES = 16 * 2**20
@@ -50,8 +50,8 @@ class SourceSpider(Spider):
         self.source = source = job.source
         self.queries = job.queries
         self.outcome = outcome
-        self.budget = Budget(source, job.shelf)
-        self.harvest = Harvest(job.shelf, job.detect)
+        self.budget = Budget(source, job.state)
+        self.pipeline = ItemPipeline(job.state, job.detect)
         self.now = int(time.time())
         days = [days for days in (source.history_days, source.keep_days) if days]
         self.horizon = max(self.now - min(days) * 86_400, 1) if days else 1
@@ -138,47 +138,46 @@ class SourceSpider(Spider):
             try:
                 await self._crawl()
             finally:
-                self.harvest.save()
+                self.pipeline.save()
             self.outcome.failure = None
         except (DeromanError, OSError) as error:
             self.outcome.failure = self.printable(str(error))
         except Exception as error:
             self.outcome.failure = self.printable(f"the spider crashed: {error!r}")
         self.outcome.requests = self.budget.spent
-        self.outcome.found, self.outcome.kept = self.harvest.found, self.harvest.stored
+        self.outcome.found, self.outcome.kept = self.pipeline.found, self.pipeline.stored
         return
         yield
 
     async def _crawl(self) -> None:
-        checkpoint = self.harvest.checkpoint
-        rota = Rota(self.listings(), checkpoint.listings)
+        checkpoint = self.pipeline.checkpoint
+        scheduler = QueryScheduler(self.listings(), checkpoint.listings)
         turn = 0
-        limit = self.source.requests_per_run
-        bar = tqdm(desc=self.source.label, total=limit, unit="request", leave=False, disable=None)
+        progress = Progress(self.source.label, self.source.requests_per_run, "request")
         try:
             await self.prepare()
-            while rota or self._authors or checkpoint.threads:
+            while scheduler or self._authors or checkpoint.threads:
                 self.budget.require(self.page_cost)
                 turn += 1
-                follow_up = not rota or turn % FOLLOW_UP_EVERY == 0
+                follow_up = not scheduler or turn % FOLLOW_UP_EVERY == 0
                 if follow_up and self._authors:
                     await self._author_turn()
                 elif follow_up and checkpoint.threads:
                     await self._thread_turn()
                 else:
-                    await self._listing_turn(rota)
-                self.harvest.save_if_due()
-                bar.update(self.budget.spent - bar.n)
+                    await self._listing_turn(scheduler)
+                self.pipeline.save_if_due()
+                progress.advance(self.budget.spent - progress.done)
         except BudgetSpent as spent:
             self.note(str(spent))
         finally:
-            bar.close()
+            progress.close()
         with suppress(BudgetSpent):
             await self.conclude()
 
-    async def _listing_turn(self, rota: Rota) -> None:
-        name, listing = rota.choose()
-        self.harvest.checkpoint.listings[name] = listing
+    async def _listing_turn(self, scheduler: QueryScheduler) -> None:
+        name, listing = scheduler.choose()
+        self.pipeline.checkpoint.listings[name] = listing
         if name not in self._extended:
             self._extended.add(name)
             listing.extend(self.horizon, self.now, self.overlap)
@@ -190,18 +189,18 @@ class SourceSpider(Spider):
             page = Page([], None, barren=True)
         kept = await self._keep(page.posts, name)
         for thread in page.threads:
-            self.harvest.checkpoint.threads[f"{name} {thread}"] = Window(since=0, until=self.now)
+            self.pipeline.checkpoint.threads[f"{name} {thread}"] = Window(since=0, until=self.now)
         if not page.barren:
             listing.advance(page.rest)
         listing.newest = page.newest or listing.newest
         listing.record(len(kept), self.budget.spent - spent, time.time())
         if untried:
-            rota.tried(listing)
+            scheduler.tried(listing)
         if page.barren or not listing.unread:
-            rota.close(name)
+            scheduler.close(name)
         for post in kept:
             room = len(self._authors) < MAX_WAITING_AUTHORS
-            if room and post.account and f"author {post.account}" not in self.harvest.seen:
+            if room and post.account and f"author {post.account}" not in self.pipeline.seen:
                 self._authors.setdefault(post.account, name)
 
     async def _author_turn(self) -> None:
@@ -210,10 +209,10 @@ class SourceSpider(Spider):
         query = self._authors.pop(account)
         with suppress(Unavailable):
             await self._keep(await self.read_author(account), query, via="author")
-        self.harvest.seen.add(f"author {account}")
+        self.pipeline.seen.add(f"author {account}")
 
     async def _thread_turn(self) -> None:
-        threads = self.harvest.checkpoint.threads
+        threads = self.pipeline.checkpoint.threads
         key, window = next(iter(threads.items()))
         listing, _, thread = key.rpartition(" ")
         try:
@@ -227,6 +226,6 @@ class SourceSpider(Spider):
             del threads[key]
 
     async def _keep(self, posts: list[Post], query: str, **how: str) -> list[Post]:
-        kept = await self.screen(self.harvest.choose(posts, self.horizon, query))
-        self.harvest.keep(kept, {"query": query} | how)
+        kept = await self.screen(self.pipeline.choose(posts, self.horizon, query))
+        self.pipeline.keep(kept, {"query": query} | how)
         return kept

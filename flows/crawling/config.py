@@ -18,7 +18,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from deroman.crawler.sources import AnyCrawledSource, CrawledSource, Settings, Source, Text
+from deroman.crawler.sources import AnyCrawledSource, CrawledSource, Settings, SourceConfig, Text
 from deroman.models.errors import DeromanError
 from deroman.models.registry import resolve
 from deroman.normalize.candidates.user_words import read_words
@@ -48,7 +48,7 @@ Place = Annotated[Text, AfterValidator(_beside_config)]
 Languages = Annotated[tuple[Annotated[Text, AfterValidator(_language)], ...], Field(min_length=1)]
 
 
-class FilesSource(Source):
+class FilesSource(SourceConfig):
     kind: Literal["files"]
     glob: Text
     languages: Languages | None = None

@@ -11,7 +11,7 @@ from deroman.crawler.job import Job, Outcome
 from deroman.crawler.queries import search_words
 from deroman.crawler.runner import run_spiders
 from deroman.flows.crawling.config import Config
-from deroman.flows.crawling.state import StoreShelf
+from deroman.flows.crawling.state import CrawlState
 from deroman.flows.runtime.client_only import ClientOnly
 from deroman.flows.runtime.summary import SourcesFailed
 from deroman.flows.services.quiet import quieten_prefect
@@ -41,7 +41,7 @@ class Crawl(ClientOnly):
             Job(
                 entry,
                 search_words(entry.queries, entry.generated_queries, options.lang),
-                StoreShelf(self.store, entry.source, entry.label),
+                CrawlState(self.store, entry.source, entry.label),
                 partial(detect, entry.source),
             )
             for entry in self._config.crawled

@@ -24,7 +24,7 @@ YIELDS = pa.schema(
 )
 
 
-class StoreShelf:
+class CrawlState:
     """One spider's part of a store whose lock is held."""
 
     def __init__(self, store: Store, source: str, label: str) -> None:

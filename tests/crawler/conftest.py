@@ -14,7 +14,7 @@ from tests.crawler.fixtures import forum, mastodon, source_settings, vk, youtube
 
 
 class Crawl:
-    """Runs a real spider when called, and is the shelf that it writes to."""
+    """Runs a real spider when called, and is the state store that it writes to."""
 
     place = "memory"
 

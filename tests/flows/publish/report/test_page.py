@@ -4,7 +4,7 @@ import pytest
 
 from deroman.crawler.checkpoints import Checkpoint, Listing
 from deroman.crawler.state_store import CHECKPOINT
-from deroman.flows.crawling.state import StoreShelf
+from deroman.flows.crawling.state import CrawlState
 from deroman.flows.store import Store
 from deroman.models.errors import DeromanError
 from tests.flows.posts import write_posts
@@ -50,7 +50,7 @@ def test_a_real_run_is_exported_and_reported(store, out, tmp_path, run_on, expor
 def test_whatever_users_wrote_stays_text(store, reported):
     opened = add_posts(store, [post("privet ", MARKUP, source=f"_{MARKUP}")])
     checkpoint = Checkpoint(listings={MARKUP: Listing(requests=4, kept=10)})
-    StoreShelf(opened, "vk", "vk").write(CHECKPOINT, checkpoint.model_dump_json().encode())
+    CrawlState(opened, "vk", "vk").write(CHECKPOINT, checkpoint.model_dump_json().encode())
     page = reported()
     assert not page.css("img, script")
     for place in ("#time svg", "#queries svg", "td.text", "td.native"):
