@@ -33,9 +33,9 @@ def emission_file(style: str) -> str:
 
 
 class Pack:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
         self.folder = folder
-        self.manifest = Manifest.load(folder)
+        self.manifest = manifest or Manifest.load(folder)
         self.lang, self.name = self.manifest.lang, self.manifest.name
         self.version, self.styles = self.manifest.version, tuple(self.manifest.styles)
         self.settings = self.manifest.settings
