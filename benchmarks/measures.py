@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from benchmarks.typists import typed_posts
 from deroman.models.arrays.files import read_lines
-from deroman.normalize.converter import Converter
+from deroman.normalize.engine import Engine
 from deroman.normalize.evaluation.metrics import score
 from deroman.normalize.evaluation.references import References, read_references
 from deroman.normalize.options import Options
@@ -28,7 +28,7 @@ def gold(data, name):
 
 
 def converted(texts, authors, lang, adapt=True):
-    converter = Converter(Options(str(lang), adapt))
+    converter = Engine(Options(str(lang), adapt))
     names = None if authors is None else pa.array(authors, pa.string())
     return converter.convert(pa.array(texts), names).posts.to_pydict()
 

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from deroman.models.arrays.ragged import Ragged
 from deroman.models.errors import DeromanError
-from deroman.normalize.converter import Conversion, Strings, converter_for
+from deroman.normalize.conversion import Conversion
+from deroman.normalize.engine import Strings, engine_for
 from deroman.normalize.options import Options
 from deroman.normalize.stream import GROUP_BYTES, convert_batches
 
@@ -18,7 +19,7 @@ _SURROGATE = re.compile("[\ud800-\udfff\ufffd]")
 
 def convert_text(text: str, options: Options) -> str:
     """A string is one post."""
-    native = Conversion(converter_for(options), Ragged.of([encodable(text)])).written[0]
+    native = Conversion(engine_for(options), Ragged.of([encodable(text)])).written[0]
     return _restored(native.data.tobytes().decode(), text)
 
 
@@ -44,7 +45,7 @@ def convert_array(texts: Strings, authors: Iterable[Any] | None, options: Option
     if isinstance(names, Strings) and len(names) != len(texts):
         raise DeromanError(f"there are {len(texts)} texts but {len(names)} authors")
     if texts.nbytes <= GROUP_BYTES:
-        native = converter_for(options).convert(texts, names).posts["native"]
+        native = engine_for(options).convert(texts, names).posts["native"]
     else:
         starts = range(0, len(texts), _ROWS_AT_ONCE)
         batches = (

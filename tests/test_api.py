@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import deroman
 from deroman.normalize import texts
-from deroman.normalize.converter import Converter
+from deroman.normalize.engine import Engine
 from deroman.normalize.options import Options
 
 PIECES = [
@@ -94,16 +94,21 @@ def test_explain_shows_rivals_capitals_and_phrases():
     ["privet kak dela ", "abvgd", "a", "'a", "a.", "@a", "`", "[id1|", "}I{", "ha", "el ", "1_"],
 )
 def test_a_megabyte_line_converts(unit):
-    text = f"spasibo {unit * (1_000_000 // len(unit))} spasibo"
-    native = deroman.convert(text, "arz" if unit in ("ha", "el ") else "ru")
-    assert native[:7] == native[-7:]
+    lang, typed, native = ("arz", "shokran ", "شكرا ")
+    if unit not in ("ha", "el "):
+        lang, typed, native = "ru", "spasibo ", "спасибо "
+    # Enough words around it that the post is not left alone as another language.
+    text = f"{typed * 60_000}{unit * (200_000 // len(unit))} {typed * 60_000}"
+    converted = deroman.convert(text, lang)
+    assert converted.startswith(native * 59_999)
+    assert converted.endswith(native * 59_999)
 
 
 def test_results_do_not_depend_on_earlier_calls_or_other_threads(examples):
     posts = re.findall('"text": "(.*)"', (examples / "russian.jsonl").read_text("utf-8"))
     posts += re.findall('"text": "(.*)"', (examples / "egyptian.jsonl").read_text("utf-8"))
     alone = [deroman.convert(post) for post in posts]
-    fresh = Converter(Options())
+    fresh = Engine(Options())
     with ThreadPoolExecutor(8) as pool:
         together = pool.map(
             lambda post: fresh.convert(pa.array([post])).posts["native"][0].as_py(), posts[::-1] * 3

@@ -10,15 +10,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from deroman.flows.decode.unconverted import by_options, first_row, waiting_rows
-from deroman.flows.runtime.packs import Versions, checked_converter, model_name
+from deroman.flows.runtime.packs import Versions, checked_engine, model_name
 from deroman.flows.store import Store, identity
 from deroman.flows.store.layout import HABITS, HABITS_SCHEMA, NORMALIZED, NORMALIZED_SCHEMA
 from deroman.flows.store.manifest import Manifest, Part
 from deroman.normalize.adaptation import counts
+from deroman.normalize.adaptation.corpus import Fit
 from deroman.normalize.formats.protected_parts import Masked
 
 if TYPE_CHECKING:
-    from deroman.normalize.converter import Conversion
+    from deroman.normalize.conversion import Conversion
 
 LEFT_ALONE = "left alone"
 
@@ -87,10 +88,10 @@ class _Batch:
         """For each number of options: its model's name, its rows, and what became of them."""
         for number, rows in by_options(self.manifest, self.posts):
             options, fitted = self.manifest.options[number], self._fitted[number]
-            conversion = checked_converter(options, fitted.versions).convert(
+            conversion = checked_engine(options, fitted.versions).convert(
                 self.masked.texts.take(rows),
                 self.authors.take(rows),
-                corpus=self._store.read_table(fitted.corpus),
+                fit=Fit(self._store.read_table(fitted.corpus)),
                 habits=self._habits,
             )
             yield model_name(options), rows, conversion

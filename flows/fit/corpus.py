@@ -15,12 +15,13 @@ from deroman.flows.runtime import packs
 from deroman.flows.store import Store, layout
 from deroman.flows.store.logs import stage_appended
 from deroman.flows.store.manifest import Manifest
-from deroman.normalize.adaptation.corpus import FIT_WORDS, Fit, fit_corpus, save_fitted
+from deroman.normalize.adaptation.corpus import Fit, fit_corpus, save_fitted
 from deroman.normalize.adaptation.counts import add
+from deroman.normalize.adaptation.sampling import SAMPLE_BYTES
 from deroman.normalize.options import Options
 
 MAX_SAMPLES = 4
-SAMPLE_BYTES = 400_000
+MIN_TASK_BYTES = 400_000
 """Less text than this is not worth a task of its own."""
 
 CountStage = Callable[[list[counting.CountJob], str], list[str]]
@@ -30,8 +31,8 @@ CountStage = Callable[[list[counting.CountJob], str], list[str]]
 def sample_jobs(manifest: Manifest) -> list[counting.SampleJob]:
     parts = manifest.unconverted()
     work = sum(work_in(manifest, part) for part in parts)
-    tasks = min(MAX_SAMPLES, len(parts), 1 + work // SAMPLE_BYTES)
-    return [counting.SampleJob(tuple(parts[i::tasks]), FIT_WORDS // tasks) for i in range(tasks)]
+    tasks = min(MAX_SAMPLES, len(parts), 1 + work // MIN_TASK_BYTES)
+    return [counting.SampleJob(tuple(parts[i::tasks]), SAMPLE_BYTES // tasks) for i in range(tasks)]
 
 
 class CorpusFit:

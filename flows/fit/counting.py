@@ -2,23 +2,21 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from deroman.flows.decode.unconverted import by_options, waiting_rows
-from deroman.flows.ingest.partitioning import lengths
-from deroman.flows.runtime.packs import Versions, checked_converter
-from deroman.flows.store import Store
+from deroman.flows.runtime.packs import Versions, checked_engine
+from deroman.flows.store import Store, identity
 from deroman.flows.store.manifest import Part
-
-BYTES_A_WORD = 6
+from deroman.normalize.adaptation import sampling
+from deroman.normalize.adaptation.corpus import Fit
+from deroman.normalize.engine import posts_table
 
 
 @dataclass(frozen=True)
 class SampleJob:
     parts: tuple[Part, ...]
-    words: int
+    size: int
 
 
 @dataclass(frozen=True)
@@ -31,27 +29,25 @@ class CountJob:
 
 
 def sample(store: Store, folder: str, job: SampleJob) -> dict[int, str]:
-    """Stage a sample for each number of options. The lowest keys are a fair, repeatable draw."""
+    """Stage a sample for each number of options."""
     manifest = store.manifest()
-    drawn: dict[int, pa.Table] = {}
+    drawn: dict[int, list[pa.Table]] = {}
     for part in job.parts:
-        posts = waiting_rows(store, manifest, part, ["input", "key", "text"])
+        posts = waiting_rows(store, manifest, part)
+        table = posts_table(posts["text"], identity.author_keys(posts), posts["source"])
         for number, rows in by_options(manifest, posts):
-            pool = pa.concat_tables([drawn.get(number, posts.slice(0, 0)), posts.take(rows)])
-            order = pc.sort_indices(pool["key"]).to_numpy()
-            sizes = lengths(pool["text"])[order] + 1
-            drawn[number] = pool.take(order[np.cumsum(sizes) - sizes < job.words * BYTES_A_WORD])
+            drawn[number] = [sampling.sample([*drawn.get(number, []), table.take(rows)], job.size)]
     names = {number: f"{folder}/sample-{number}.parquet" for number in sorted(drawn)}
     for number, name in names.items():
-        store.write_table(name, drawn[number].select(["text"]))
+        store.write_table(name, drawn[number][0])
     return names
 
 
 def count(store: Store, folder: str, job: CountJob) -> str:
     """One E-step over one sample."""
-    converter = checked_converter(store.manifest().options[job.options_id], job.versions)
-    texts = store.read_table(job.sample)["text"].combine_chunks()
+    engine = checked_engine(store.manifest().options[job.options_id], job.versions)
     corpus = store.read_table(job.corpus) if job.corpus else None
+    conversion = engine.convert(*store.read_table(job.sample).columns, fit=Fit(corpus))
     name = f"{folder}/counts.parquet"
-    store.write_table(name, converter.count(texts, corpus))
+    store.write_table(name, conversion.e_step(corpus))
     return name

@@ -9,7 +9,7 @@ from deroman.flows.store.manifest import Manifest
 from deroman.models.errors import DeromanError
 from deroman.models.manifest import MANIFEST_FILE
 from deroman.models.registry import bundled, resolve
-from deroman.normalize.converter import Converter, converter_for
+from deroman.normalize.engine import Engine, engine_for
 from deroman.normalize.options import Options
 
 Versions = tuple[tuple[str, str], ...]
@@ -33,12 +33,12 @@ def _digest(content: bytes) -> str:
     return blake2b(content, digest_size=4).hexdigest()
 
 
-def _converter(options: Options) -> Converter:
-    return converter_for(options, threads=1)  # Dask decides how many cores are used
+def _engine(options: Options) -> Engine:
+    return engine_for(options, threads=1)  # Dask decides how many cores are used
 
 
 def versions_for(options: Options) -> Versions:
-    versions = _converter(options).versions()
+    versions = _engine(options).versions()
     # A fitted corpus goes by the versions of its packs, so its own content is compared too.
     for folder in set(resolve(options.lang)) - set(bundled()):
         versions[folder] = f"{folder} ({_digest(Path(folder, MANIFEST_FILE).read_bytes())})"
@@ -55,11 +55,11 @@ def difference(options: Options, expected: Versions) -> str | None:
     return f"has the pack {'; '.join(wrong)}" if wrong else None
 
 
-def checked_converter(options: Options, expected: Versions) -> Converter:
+def checked_engine(options: Options, expected: Versions) -> Engine:
     """A worker may have joined after the cluster was checked."""
     if problem := difference(options, expected):
         raise WrongWorker(problem)
-    return _converter(options)
+    return _engine(options)
 
 
 class WrongWorker(DeromanError):

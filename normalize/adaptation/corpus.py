@@ -1,6 +1,6 @@
-"""Fits the emission model to a corpus that lies in many batches, and keeps the result as a pack."""
+"""Corpus EM, wherever its E-steps run, and keeping its result as a pack."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +13,13 @@ from deroman.normalize.adaptation.counts import COUNTS, FIT, add
 from deroman.normalize.options import Options
 
 FIT_STEPS = 3
-FIT_WORDS = 300_000
-"""As many as a fit needs: it estimates some hundreds of probabilities."""
+MIN_FIT_WORDS = 100
+"""Fewer cannot move a pack's counts."""
 
 
 class Fit(NamedTuple):
-    counts: pa.Table
-    likelihoods: list[float]  # the logarithm for each word, at each step
+    counts: pa.Table | None = None
+    likelihoods: Sequence[float] = ()  # the logarithm for each word, at each step
 
 
 def fit_corpus(e_step: Callable[[pa.Table | None], pa.Table], known: pa.Table | None = None) -> Fit:

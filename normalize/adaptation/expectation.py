@@ -37,11 +37,9 @@ def author_counts(parsed: Parsed, author: Array, posterior: Array, size: int) ->
     return EventCounts(*(column[:rows].copy() for column in out))
 
 
-def total_counts(parsed: Parsed, posterior: Array, size: int, posts: int | None = None) -> Array:
+def total_counts(parsed: Parsed, posterior: Array, size: int) -> Array:
     """How often each event was used in all the posts."""
-    counts = author_counts(
-        parsed, np.zeros(len(parsed.tokens.posts[:posts]), np.int32), posterior, size
-    )
+    counts = author_counts(parsed, np.zeros(len(parsed.tokens.posts), np.int32), posterior, size)
     return np.bincount(counts.event, counts.amount, size).astype(float)
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of
 from deroman.normalize.candidates.records import STAYS
-from deroman.normalize.converter import Conversion, Decoded, converter_for
+from deroman.normalize.conversion import Conversion, Decoded
 from deroman.normalize.decoding.best_path import best_path
 from deroman.normalize.decoding.rendering import Path, render
+from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
 from deroman.normalize.text.tokenizer import APART, Tokenizer, Tokens
 from deroman.normalize.texts import encodable
@@ -31,10 +32,10 @@ class Word(NamedTuple):
 
 
 def explain(text: str, options: Options) -> list[Word]:
-    conversion = Conversion(converter_for(options), Ragged.of([encodable(text)]))
+    conversion = Conversion(engine_for(options), Ragged.of([encodable(text)]))
     position = offsets_of((conversion.batch.text.data & 0xC0) != 0x80).tolist()
-    if conversion.parts:
-        spans, readings = _read(conversion, conversion.parts[0])
+    if conversion.decoded:
+        spans, readings = _read(conversion, conversion.decoded[0])
     else:
         spans = Tokenizer().split(conversion.batch, np.zeros(1, np.int64))
         readings = [[] for _ in spans.start]
@@ -48,7 +49,7 @@ def explain(text: str, options: Options) -> list[Word]:
 
 def _read(conversion: Conversion, part: Decoded) -> tuple[Tokens, list[list[tuple[str, float]]]]:
     """The spans that were chosen, and the readings of each; "" where it stays as typed."""
-    tokens, candidates, lattice = part.parsed
+    tokens, candidates, lattice = part.group.parsed
     chosen = best_path(lattice, part.posterior)
     heads = np.flatnonzero(chosen >= 0)
     token = np.arange(len(chosen)).repeat(np.diff(lattice.first_node))
@@ -68,7 +69,7 @@ def _read(conversion: Conversion, part: Decoded) -> tuple[Tokens, list[list[tupl
 
 def _written(conversion: Conversion, part: Decoded, token: Array, nodes: Array) -> list[str]:
     """Each node's text with the writer's capitals, rendered as a post of its own."""
-    tokens, candidates, lattice = part.parsed
+    tokens, candidates, lattice = part.group.parsed
     start, end = tokens.start[token], tokens.end[lattice.end[nodes] - 1]
     typed = conversion.batch.text.spans(start, end - start + 1)
     rows = np.arange(len(nodes) + 1)
@@ -80,4 +81,4 @@ def _written(conversion: Conversion, part: Decoded, token: Array, nodes: Array) 
         np.full(len(nodes), APART, np.uint8),
     )
     path = Path(lattice.candidate[nodes], rows[1:].astype(np.int32))
-    return render(typed, alone, path, candidates, part.decoder.lettering)[0].to_list()
+    return render(typed, alone, path, candidates, part.group.decoder.lettering)[0].to_list()

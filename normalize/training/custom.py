@@ -26,7 +26,8 @@ from deroman.models.language.word_table import JOINS, Entries, WordTable, read_e
 from deroman.models.manifest import MANIFEST_FILE, Manifest, Style, script_of
 from deroman.models.pack import TABLE_FILE, Pack, emission_file, load_pack
 from deroman.models.registry import PACKS
-from deroman.normalize.converter import Conversion, Converter
+from deroman.normalize.conversion import Conversion
+from deroman.normalize.engine import Engine
 from deroman.normalize.evaluation.references import read_references
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.posts import pieces, read_posts
@@ -160,9 +161,9 @@ class _Trainer:
         return dict(ranked), WordPairs.of([given], pack.alphabet), learned
 
     def _refit(self, base: Pack, pairs: WordPairs) -> None:
-        converter = Converter(Options(str(base.folder)))
+        engine = Engine(Options(str(base.folder)))
         if len(base.styles) > 1:
-            choice = Conversion(converter, Ragged.of(self._posts)).choice
+            choice = Conversion(engine, Ragged.of(self._posts)).choice
         else:
             choice = np.zeros(len(self._posts), int)
         for number, style in enumerate(base.styles):

@@ -14,7 +14,7 @@ from deroman.models.errors import DeromanError
 from deroman.models.estimation.corpus import Vocabulary
 from deroman.models.estimation.lexicons import Text
 from deroman.models.language.word_table import WORDS, by_frequency, read_entries
-from deroman.normalize.converter import Converter
+from deroman.normalize.engine import Engine
 from deroman.normalize.options import Options
 from deroman.normalize.training.recipe import Credit
 
@@ -73,7 +73,7 @@ class Sources:
 
     def convert(self, name: str, lang: str) -> None:
         """Let a romanized file serve as native text: the posts that a first pack is sure of."""
-        posts = Converter(Options(lang)).convert(pa.array(self._posts(name))).posts.to_pylist()
+        posts = Engine(Options(lang)).convert(pa.array(self._posts(name))).posts.to_pylist()
         self._converted[name] = [
             x["native"] for x in posts if x["confidence"] > _SURE and x["lang"]
         ]

@@ -55,7 +55,7 @@ def convert(
     ['أنا عايز أروح', None]
     """
     from deroman.normalize import texts
-    from deroman.normalize.converter import Strings
+    from deroman.normalize.engine import Strings
 
     options = _options(lang, adapt, words)
     if isinstance(text, str):

@@ -8,7 +8,7 @@ from deroman.crawler.job import Job
 from deroman.crawler.runner import run_spiders
 from deroman.crawler.sources import AnyCrawledSource
 from deroman.crawler.state_store import CHECKPOINT
-from deroman.normalize.converter import converter_for
+from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
 from tests.crawler.fixtures import forum, mastodon, source_settings, vk, youtube  # noqa: F401
 
@@ -21,7 +21,7 @@ class Crawl:
     def __init__(self):
         self.rows = []
         self.files = {}
-        self.detect = converter_for(Options(lang="ru")).languages
+        self.detect = engine_for(Options(lang="ru")).languages
 
     def __call__(self, service, **changes):
         source = TypeAdapter(AnyCrawledSource).validate_python(source_settings(service, **changes))

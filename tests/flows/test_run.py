@@ -13,7 +13,7 @@ from deroman.flows.run import Input, run
 from deroman.flows.services import services
 from deroman.flows.store import Store, layout
 from deroman.models.errors import DeromanError
-from deroman.normalize.converter import converter_for
+from deroman.normalize.engine import engine_for
 from deroman.normalize.formats.posts import POSTS
 from deroman.normalize.options import Options
 from tests.flows.posts import contents, make_posts, rows, write_posts
@@ -43,7 +43,7 @@ def test_every_post_gets_one_row_that_any_reader_can_read(tmp_path, store, run_o
     assert by_id["a"]["source"] == "chat.jsonl"
     assert by_id["a"]["created_at"] == datetime(2026, 3, 1, 10, tzinfo=UTC)
     assert json.loads(by_id["a"]["extra"]) == {"n": 3}
-    assert by_id["a"]["pack"] == converter_for(Options("ru")).versions()["ru"]
+    assert by_id["a"]["pack"] == engine_for(Options("ru")).versions()["ru"]
     for folder in ("normalized", "raw"):
         assert duckdb.sql(f"select count(*) from '{store}/{folder}/*.parquet'").fetchall() == [
             (103,)
@@ -52,7 +52,7 @@ def test_every_post_gets_one_row_that_any_reader_can_read(tmp_path, store, run_o
     assert pq.read_table(store / "fits")["step"].to_pylist() == [1, 2, 3]
     assert not (store / "work").exists()
 
-    fitted = converter_for(Options(str(store / "models" / "ru")))
+    fitted = engine_for(Options(str(store / "models" / "ru")))
     assert fitted.convert(pa.array(["privet"])).posts["native"].to_pylist() == ["привет"]
 
 

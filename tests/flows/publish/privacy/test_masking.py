@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deroman.flows.publish.privacy.masking import PLACEHOLDERS, mask, mask_posts
-from deroman.normalize.converter import converter_for
+from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
 
 PRIVATE = {
@@ -83,7 +83,7 @@ def test_both_sides_get_the_same_placeholder(secret, placeholder):
 )
 def test_what_the_converter_makes_of_each_is_masked_too(lang, frame):
     texts = pa.array([frame.format(secret) for secret, _ in CASES] + [frame.format("<x>")])
-    native = converter_for(Options(lang)).convert(texts).posts["native"]
+    native = engine_for(Options(lang)).convert(texts).posts["native"]
     posts, alike = mask_posts(pa.table({"text": texts, "native": native}))
     assert texts.filter(~alike).to_pylist() == []
     words = [len(text.split()) for text in posts["native"].to_pylist()]
@@ -93,7 +93,7 @@ def test_what_the_converter_makes_of_each_is_masked_too(lang, frame):
 
 def test_the_converter_leaves_placeholders_alone():
     text = pa.array([f"privet {' '.join(PLACEHOLDERS)}"])
-    native = converter_for(Options("ru")).convert(text).posts["native"][0].as_py()
+    native = engine_for(Options("ru")).convert(text).posts["native"][0].as_py()
     assert native == f"привет {' '.join(PLACEHOLDERS)}"
 
 

@@ -2,8 +2,8 @@ import pyarrow as pa
 
 from deroman.flows.publish.report.samples import DOUBTFUL, marked
 from deroman.models.pack import load_pack
-from deroman.normalize.converter import converter_for
 from deroman.normalize.decoding.explanation import explain
+from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
 
 
@@ -13,7 +13,7 @@ def sample(text, native, pack=None):
 
 def test_doubtful_words_are_marked_on_both_sides():
     text, options = "spasibo bolshoe <user>, zhzcha tycsh krywz", Options("ru")
-    native = converter_for(options).convert(pa.array([text])).posts["native"][0].as_py()
+    native = engine_for(options).convert(pa.array([text])).posts["native"][0].as_py()
     doubtful = [w.typed for w in explain(text, options) if w.readings[0].probability < DOUBTFUL]
     assert doubtful and "spasibo" not in doubtful
 

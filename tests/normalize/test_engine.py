@@ -10,7 +10,7 @@ from deroman.models.language.word_table import WORDS
 from deroman.normalize import stream
 from deroman.normalize.adaptation.corpus import fit_corpus, save_fitted
 from deroman.normalize.adaptation.counts import add
-from deroman.normalize.converter import converter_for
+from deroman.normalize.engine import engine_for
 from deroman.normalize.evaluation.metrics import score
 from deroman.normalize.options import Options
 
@@ -41,52 +41,51 @@ def typists():
 
 
 def test_the_same_word_is_read_by_each_authors_habit():
-    assert natives(converter_for(RU).convert(TEXTS, AUTHORS))[32::33] == ["шина", "вина"]
-    plain = natives(converter_for(Options("ru", adapt=False)).convert(TEXTS, AUTHORS))
+    assert natives(engine_for(RU).convert(TEXTS, AUTHORS))[32::33] == ["шина", "вина"]
+    plain = natives(engine_for(Options("ru", adapt=False)).convert(TEXTS, AUTHORS))
     assert plain[32] == plain[65]
 
 
 def test_an_empty_author_is_no_author():
-    unsigned = converter_for(RU).convert(TEXTS, pa.array(["", None] * 33))
-    assert unsigned.posts == converter_for(RU).convert(TEXTS).posts
+    unsigned = engine_for(RU).convert(TEXTS, pa.array(["", None] * 33))
+    assert unsigned.posts == engine_for(RU).convert(TEXTS).posts
     assert not len(unsigned.habits)
 
 
 def test_habits_carry_over_to_a_later_batch():
-    converter = converter_for(RU)
-    habits = converter.convert(TEXTS, AUTHORS).habits
-    later = converter.convert(pa.array(["wina", "wina"]), pa.array(["ve", "sha"]), habits=habits)
+    engine = engine_for(RU)
+    habits = engine.convert(TEXTS, AUTHORS).habits
+    later = engine.convert(pa.array(["wina", "wina"]), pa.array(["ve", "sha"]), habits=habits)
     assert natives(later) == ["вина", "шина"]
 
 
 def test_adapting_removes_errors_of_colliding_habits(typists):
     authors, texts, references = typists
     adapted, plain = (
-        score(natives(converter_for(RU).convert(pa.array(texts), names)), references).wer
+        score(natives(engine_for(RU).convert(pa.array(texts), names)), references).wer
         for names in (pa.array(authors), None)
     )
     assert adapted < min(0.02, 0.8 * plain)
 
 
 def test_counts_add_across_shards_and_em_raises_the_likelihood(typists):
-    converter, texts = converter_for(RU), pa.array(typists[1])
+    engine, texts = engine_for(RU), pa.array(typists[1])
 
     def amounts(table):
         return {tuple(row.values())[:4]: row["count"] for row in table.to_pylist()}
 
-    shards = add([converter.count(texts[:1000], None), converter.count(texts[1000:], None)])
-    assert amounts(shards) == pytest.approx(amounts(converter.count(texts, None)), rel=0.02, abs=3)
-    first, second, third = fit_corpus(lambda corpus: converter.count(texts, corpus)).likelihoods
+    shards = add(engine.convert(part).e_step(None) for part in (texts[:1000], texts[1000:]))
+    whole = engine.convert(texts)
+    assert amounts(shards) == pytest.approx(amounts(whole.e_step(None)), rel=0.02, abs=3)
+    first, second, third = fit_corpus(whole.e_step).likelihoods
     assert first < second <= third + 1e-3
 
 
 def test_a_fitted_corpus_serves_as_a_pack(tmp_path):
     texts = pa.array(W_IS_SHA * 2000)
-    save_fitted(
-        tmp_path, RU, fit_corpus(lambda corpus: converter_for(RU).count(texts, corpus)).counts
-    )
+    save_fitted(tmp_path, RU, fit_corpus(engine_for(RU).convert(texts).e_step).counts)
     probe = pa.array(["wina"])
-    before, after = (converter_for(x).convert(probe) for x in (RU, Options(str(tmp_path))))
+    before, after = (engine_for(x).convert(probe) for x in (RU, Options(str(tmp_path))))
     assert natives(before) == ["вина"]
     assert natives(after) == ["шина"]
 
@@ -101,15 +100,15 @@ def test_a_short_post_takes_its_authors_language_and_a_clear_one_keeps_its_own()
         "da",
         "spasibo bolshoe drug",
     ]
-    languages = converter_for(Options()).languages(pa.array(texts), pa.array([*"aaabbbb"]))
+    languages = engine_for(Options()).languages(pa.array(texts), pa.array([*"aaabbbb"]))
     assert languages.to_pylist() == ["ru"] * 3 + ["arz"] * 3 + ["ru"]
 
 
 def test_columns_for_null_empty_and_foreign_posts():
-    posts = converter_for(RU).convert(pa.array([None, "", "this is plain English", "privet"])).posts
+    posts = engine_for(RU).convert(pa.array([None, "", "this is plain English", "privet"])).posts
     assert posts["native"].to_pylist() == [None, "", "this is plain English", "привет"]
     assert posts["lang"].to_pylist() == [None, None, None, "ru"]
-    assert posts["pack"][3].as_py() == converter_for(RU).versions()["ru"]
+    assert posts["pack"][3].as_py() == engine_for(RU).versions()["ru"]
     assert posts["confidence"].to_pylist()[:2] == [None, 1.0]
 
 
@@ -127,5 +126,5 @@ def test_a_spooled_stream_keeps_its_batches_and_pools_each_author(typists, monke
     assert [len(result) for result in results] == np.diff(cuts).tolist()
     assert progress[-1] == (len(texts), len(texts))
     streamed = score(pa.concat_tables(results)["native"].to_pylist(), references).wer
-    whole = score(natives(converter_for(RU).convert(pa.array(texts), names)), references).wer
+    whole = score(natives(engine_for(RU).convert(pa.array(texts), names)), references).wer
     assert streamed == pytest.approx(whole, abs=0.002)
