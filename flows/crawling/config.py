@@ -2,9 +2,10 @@
 
 import glob
 import tomllib
+from dataclasses import fields
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -22,7 +23,7 @@ from deroman.crawler.sources import AnyCrawledSource, CrawledSource, Settings, S
 from deroman.models.errors import DeromanError
 from deroman.models.registry import resolve
 from deroman.normalize.candidates.user_words import read_words
-from deroman.normalize.formats.options import FORMATS
+from deroman.normalize.formats.options import FORMATS, ReadOptions
 from deroman.normalize.options import Options
 
 PLAINER = {"extra_forbidden": "there is no such key", "missing": "this key is missing"}
@@ -55,6 +56,10 @@ class FilesSource(SourceConfig):
     format: str | None = None
     text_column: str | None = None
     author_column: str | None = None
+    header: bool = True
+    encoding: str | None = None
+    timezone: str | None = None
+    date_order: str | None = None
 
     @field_validator("glob")
     @classmethod
@@ -69,6 +74,18 @@ class FilesSource(SourceConfig):
         if name not in FORMATS:
             raise ValueError(f"must be one of {', '.join(FORMATS)}")
         return name
+
+    @field_validator("encoding", "timezone", "date_order")
+    @classmethod
+    def _is_usable(cls, value: Any, info: ValidationInfo) -> Any:
+        try:
+            ReadOptions(**{str(info.field_name): value})
+        except DeromanError as error:
+            raise ValueError(str(error)) from error
+        return value
+
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(**{key.name: getattr(self, key.name) for key in fields(ReadOptions)})
 
     def files(self) -> list[Path]:
         # Unlike pathlib's, this glob skips hidden files, as which copies in progress are written.

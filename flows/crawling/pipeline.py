@@ -7,7 +7,6 @@ from deroman.flows.crawling.jobs import crawl, failures
 from deroman.flows.run import Input, Summary, run
 from deroman.flows.services import services
 from deroman.flows.store import Store
-from deroman.normalize.formats.options import ReadOptions
 
 
 def run_config(
@@ -39,7 +38,7 @@ def _file_inputs(config: Config, store: Store) -> tuple[list[Input], list[str]]:
     for entry in config.sources:
         if isinstance(entry, FilesSource):
             options = config.options(entry.languages)
-            reading = ReadOptions(entry.format, entry.text_column, entry.author_column)
+            reading = entry.read_options()
             files = [file for file in entry.files() if not file.resolve().is_relative_to(own)]
             inputs += [Input(file, entry.source, options, reading) for file in files]
             if not files:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,7 +26,7 @@ class Ingest(ClientOnly):
 
     def __init__(self, store: Store, survey: Survey, keep_days: Mapping[str, float]) -> None:
         self.store, self.survey, self.keep_days = store, survey, keep_days
-        self.paths = [file.pieces[0].path for file in survey.files if file.pieces]
+        self.paths = [Path(file.pieces[0].info.location) for file in survey.files if file.pieces]
 
     def read_jobs(self) -> list[reading.ReadJob]:
         portions = [

@@ -140,13 +140,14 @@ def _changed_files(
     unchanged = set()
     own = Path(store.root).resolve() if store.is_local else None  # it may lie in the folder
     for piece in pieces(path, options):
-        stamp = now.get(piece.path, "")
-        if piece.path != path and own and piece.path.resolve().is_relative_to(own):
+        file = Path(piece.info.location)
+        stamp = now.get(file, "")
+        if file != path and own and file.resolve().is_relative_to(own):
             continue
-        if stamps.get(printable(piece.path)) == stamp:
-            unchanged.add(piece.path)
+        if stamps.get(printable(file)) == stamp:
+            unchanged.add(file)
         else:
-            changed.setdefault(piece.path, (stamp, []))[1].append(piece)
+            changed.setdefault(file, (stamp, []))[1].append(piece)
     if not changed and not unchanged:
         raise DeromanError("it holds no posts")
     return changed, len(unchanged)

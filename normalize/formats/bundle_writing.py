@@ -10,45 +10,45 @@ import pyarrow as pa
 from deroman.normalize.formats.archives import copy_member
 from deroman.normalize.formats.bundles import Member, archive_members
 from deroman.normalize.formats.chats.log import SCHEMA
+from deroman.normalize.formats.compression import compressed
 from deroman.normalize.formats.detection import ARCHIVE
-from deroman.normalize.formats.options import CHAT_FORMATS, ReadOptions
-from deroman.normalize.formats.output import compressed
-from deroman.normalize.formats.posts import POSTS, posts_of
+from deroman.normalize.formats.options import CHAT_FORMATS
+from deroman.normalize.formats.posts import POSTS, as_posts
 from deroman.normalize.formats.tables.table import Results, TableFile, Texts, write_converted
 
 
 class Bundle:
     """Its files are opened one at a time, for their texts and then again to be written."""
 
-    def __init__(self, members: list[Member], options: ReadOptions) -> None:
+    def __init__(self, members: list[Member]) -> None:
         self.members = members
-        self._options = options
+        self.note = ""
 
-    def files(self) -> Iterator[tuple[str, TableFile]]:
+    def tables(self) -> Iterator[tuple[str, TableFile]]:
         """Each file that holds messages, also inside a folder's archives, with its path."""
         for member in self.members:
             if member.format == ARCHIVE:
-                with archive_members(member.source, self._options) as inner:
-                    for name, file in Bundle(inner, self._options).files():
-                        yield f"{member.name}/{name}", file
+                with archive_members(member.file) as inner:
+                    for name, table in Bundle(inner).tables():
+                        yield f"{member.name}/{name}", table
             elif member.format:
-                yield member.name, member.table(self._options)
+                yield member.name, member.table()
 
     def texts(self) -> Iterator[Texts]:
-        for _, file in self.files():
-            yield from file.texts()
+        for _, table in self.tables():
+            yield from table.texts()
 
     def write_member(self, member: Member, sink: IO[bytes], results: Results) -> None:
         if member.format == ARCHIVE:
-            with archive_members(member.source, self._options) as inner:
-                Bundle(inner, self._options).write_archive(sink, results)
+            with archive_members(member.file) as inner:
+                Bundle(inner).write_archive(sink, results)
         elif member.format:
-            file = member.table(self._options)
-            file.read_through()
-            with compressed(sink, member.name if file.source.compression else "") as packed:
-                file.write(packed, results)
+            table = member.table()
+            table.read_through()
+            with compressed(sink, member.name if table.file.codec else "") as packed:
+                table.write(packed, results)
         else:
-            sink.writelines(member.source.raw_chunks())
+            sink.writelines(member.file.raw_chunks())
 
     def write_archive(self, sink: IO[bytes], results: Results) -> None:
         with ZipFile(sink, "w") as archive:
@@ -70,21 +70,24 @@ class Bundle:
 
     def write_as(self, format: str, sink: IO[bytes], results: Results) -> None:
         """Chats have their own columns; with a table among them, all take the posts' schema."""
-        only_chats = all(file.format in CHAT_FORMATS for _, file in self.files())
-        schema = SCHEMA if only_chats else POSTS
+        only_chats, keys = True, dict[str, str | None]()
+        for _, table in self.tables():
+            only_chats &= table.format in CHAT_FORMATS
+            keys |= table.partition
+        own = SCHEMA if only_chats else POSTS
+        added = [*(key for key in keys if key not in (*own.names, "file")), "file"]
 
         def pairs() -> Iterator[tuple[pa.Table, pa.Table]]:
-            for name, file in self.files():
-                as_posts = posts_of(file)
-                for rows, found in file.converted(results):
-                    table = rows.table(schema) if only_chats else as_posts(rows).select(POSTS.names)
-                    yield (
-                        table.append_column("file", pa.repeat(_printable(name), len(table))),
-                        found,
-                    )
+            for name, table in self.tables():
+                values = table.partition | {"file": name.encode(errors="replace").decode()}
+                for rows, found in table.converted(results):
+                    posts = rows.table(own) if only_chats else as_posts(table, rows, added[:-1])
+                    posts = posts.select(own.names)
+                    for key in added:
+                        value = pa.scalar(values.get(key), pa.string())
+                        posts = posts.append_column(key, pa.repeat(value, len(posts)))
+                    yield posts, found
+                self.note = self.note or table.note
 
-        write_converted(sink, format, schema.append(pa.field("file", pa.string())), pairs())
-
-
-def _printable(name: str) -> str:
-    return name.encode(errors="replace").decode()
+        schema = pa.schema([*own, *((key, pa.string()) for key in added)])
+        write_converted(sink, format, schema, pairs())

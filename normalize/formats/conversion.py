@@ -1,5 +1,6 @@
 """`deroman convert`: a file, a folder or standard input, converted and written again."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
@@ -11,11 +12,13 @@ from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING
 
 from deroman.models.errors import DeromanError
+from deroman.normalize.formats.compression import format_suffix
 from deroman.normalize.formats.detection import ARCHIVE, detect, open_table
+from deroman.normalize.formats.input_file import BLOCK_BYTES, InputFile
+from deroman.normalize.formats.locations import Location, is_folder, shown, uploaded
 from deroman.normalize.formats.options import TABLE_SUFFIXES, ReadOptions
-from deroman.normalize.formats.output import check_output, new_file, new_folder
-from deroman.normalize.formats.results import Progress, ResultStream
-from deroman.normalize.formats.source import BLOCK_BYTES, Source, format_suffix
+from deroman.normalize.formats.output import check_apart, check_output, new_file, new_folder
+from deroman.normalize.formats.results import ResultStream
 from deroman.normalize.formats.tables.table import Results, TableFile
 from deroman.normalize.options import Options
 
@@ -24,68 +27,88 @@ if TYPE_CHECKING:
 
 Write = Callable[[IO[bytes], Results], None]
 
-_FOLDER = "folder"
 _BINARY = ("parquet", "xlsx", ARCHIVE)
+_log = logging.getLogger(__name__)
 
 
 def convert_file(
-    path: Path | None,
-    output: Path | None,
+    location: Location | None,
+    output: Location | None,
     options: Options,
     read_options: ReadOptions,
     *,
     force: bool = False,
 ) -> list[str]:
     """None is standard input or output. Returns why any file of a folder was only copied."""
-    if path and not path.exists():
-        raise DeromanError(f"{path}: there is no such file or folder")
-    if output:
-        check_output(output, force=force, source=path or Path("/dev/stdin"))
     with ExitStack() as stack:
-        source = stack.enter_context(_opened(path))
-        format = _FOLDER if path and path.is_dir() else detect(source, read_options)
-        content: Bundle | TableFile
-        if format in (_FOLDER, ARCHIVE):
-            content = bundle = _open_bundle(
-                path if format == _FOLDER else source, read_options, stack
+        if output:
+            check_apart(location or Path("/dev/stdin"), output)
+        if isinstance(output, str):
+            output = stack.enter_context(uploaded(output, force=force))
+        elif output:
+            check_output(output, force=force)
+        content, format = _open(location, read_options, stack)
+        if output is None and format is None:
+            raise DeromanError(
+                f"{shown(location or '')}: is a folder or a glob; add -o with a folder, a .zip or "
+                "a table to write"
             )
-            write = _bundle_writer(bundle, source, format, output)
-            notes = [member.why_not for member in bundle.members if member.why_not]
-        else:
-            content = file = open_table(source, read_options, format)
-            write, notes = _file_writer(file, output), []
         if output is None and format in _BINARY and sys.stdout.isatty():
-            raise source.error(f"the result is a {format} file, not text; add -o FILE")
-        results = ResultStream(content.texts(), options, stack.enter_context(closing(Progress())))
-        if write is None:
-            assert output
-            with new_folder(output, force=force, source=path) as folder:
-                bundle.write_folder(folder, results)
-                results.check_used_up()
+            raise DeromanError(f"the result is a {format} file, not text; add -o FILE")
+        if isinstance(content, TableFile):
+            write: Write | None = _file_writer(content, output)
+            notes = []
         else:
+            write = _bundle_writer(content, output)
+            notes = [member.why_not for member in content.members if member.why_not]
+        results = stack.enter_context(closing(ResultStream(content.texts(), options)))
+        if write:
             with new_file(output, force=force) if output else _standard_output() as sink:
                 write(sink, results)
                 results.check_used_up()
+        else:
+            assert output and not isinstance(content, TableFile)
+            with new_folder(output, force=force) as folder:
+                content.write_folder(folder, results)
+                results.check_used_up()
+    if content.note:
+        _log.warning(content.note)
     return notes
 
 
+def _open(
+    location: Location | None, read_options: ReadOptions, stack: ExitStack
+) -> tuple["TableFile | Bundle", str | None]:
+    """What is to be converted, and its format. A folder has none."""
+    if not (location and is_folder(location)):
+        file = stack.enter_context(_opened(location, read_options))
+        if (format := detect(file)) != ARCHIVE:
+            return open_table(file, format), format
+    from deroman.normalize.formats.bundle_writing import Bundle
+    from deroman.normalize.formats.bundles import archive_members, checked, folder_members
+
+    if location and is_folder(location):
+        return Bundle(checked(location, folder_members(location, read_options))), None
+    return Bundle(stack.enter_context(archive_members(file))), ARCHIVE
+
+
 @contextmanager
-def _opened(path: Path | None) -> Iterator[Source]:
+def _opened(path: Location | None, read_options: ReadOptions) -> Iterator[InputFile]:
     """The input is read twice, so what comes through a pipe is kept meanwhile."""
-    if path and (path.is_file() or path.is_dir()):
-        yield Source.of(path)
+    if isinstance(path, str) or (path and (path.is_file() or not path.exists())):
+        yield InputFile.of(path, read_options)
         return
     name = str(path or "standard input")
     with path.open("rb") if path else nullcontext(sys.stdin.buffer) as stream:
         start = stream.read(BLOCK_BYTES)
         if len(start) < BLOCK_BYTES:
-            yield Source(name, partial(BytesIO, start), len(start))
+            yield InputFile(name, partial(BytesIO, start), len(start), read_options)
             return
         with TemporaryDirectory(prefix="deroman-") as folder:
             with (spool := Path(folder, "input")).open("wb") as file:
                 file.write(start)
                 copyfileobj(stream, file, BLOCK_BYTES)
-            yield Source.of(spool, name)
+            yield InputFile(name, lambda: spool.open("rb"), spool.stat().st_size, read_options)
 
 
 @contextmanager
@@ -94,45 +117,28 @@ def _standard_output() -> Iterator[IO[bytes]]:
     sys.stdout.buffer.flush()
 
 
-def _open_bundle(bundle: Path | Source | None, options: ReadOptions, stack: ExitStack) -> "Bundle":
-    from deroman.normalize.formats.bundle_writing import Bundle
-    from deroman.normalize.formats.bundles import archive_members, folder_members
-
-    if isinstance(bundle, Source):
-        return Bundle(stack.enter_context(archive_members(bundle, options)), options)
-    assert bundle
-    return Bundle(folder_members(bundle, options), options)
-
-
-def _file_writer(file: TableFile, output: Path | None) -> Write:
+def _file_writer(table: TableFile, output: Path | None) -> Write:
     suffix = format_suffix(output) if output else ""
-    table = TABLE_SUFFIXES.get(suffix)
+    wanted = TABLE_SUFFIXES.get(suffix)
     # Discord's CSV is a chat log, and stays one.
-    if table == file.format or (
-        file.format == "discord"
-        and table == "csv"
-        and not file.source.head.lstrip().startswith("{")
+    if wanted == table.format or (
+        (table.format, wanted) == ("discord", "csv")
+        and not table.file.head.lstrip().startswith(("{", "="))
     ):
-        return file.write
-    if table:
-        return partial(file.write_as, table)
-    if suffix == ".zip" or (suffix and file.format in _BINARY):
+        return table.write
+    if wanted:
+        return partial(table.write_as, wanted)
+    if suffix == ".zip" or (suffix and table.format in _BINARY):
         raise DeromanError(
-            f"{output}: {file.format} cannot be written as {suffix}; "
+            f"{output}: {table.format} cannot be written as {suffix}; "
             f"use one of {', '.join(TABLE_SUFFIXES)}"
         )
-    return file.write
+    return table.write
 
 
-def _bundle_writer(
-    bundle: "Bundle", source: Source, format: str, output: Path | None
-) -> Write | None:
+def _bundle_writer(bundle: "Bundle", output: Path | None) -> Write | None:
     """None if the output is a folder."""
-    if output is None:
-        if format == _FOLDER:
-            raise source.error("is a folder; add -o with a folder, a .zip or a table to write")
-        return bundle.write_archive
-    suffix = "" if output.is_dir() else format_suffix(output)
+    suffix = ".zip" if output is None else "" if output.is_dir() else format_suffix(output)
     if suffix in TABLE_SUFFIXES:
         return partial(bundle.write_as, TABLE_SUFFIXES[suffix])
     if suffix == ".zip":
@@ -141,7 +147,7 @@ def _bundle_writer(
     if not suffix or suffix not in {format_suffix(member.name) for member in converted}:
         return None
     if len(converted) > 1:
-        raise source.error(
-            f"holds {len(converted)} files of messages, too many for one {suffix} file"
+        raise DeromanError(
+            f"the input holds {len(converted)} files of messages, too many for one {suffix} file"
         )
     return partial(bundle.write_member, converted[0])

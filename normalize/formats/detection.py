@@ -5,8 +5,9 @@ from itertools import chain
 
 from deroman.normalize.formats.archives import open_archive
 from deroman.normalize.formats.chats import line_patterns
-from deroman.normalize.formats.options import CHAT_FORMATS, FORMATS, TABLE_SUFFIXES, ReadOptions
-from deroman.normalize.formats.source import HEAD_BYTES, Source, format_suffix
+from deroman.normalize.formats.compression import format_suffix
+from deroman.normalize.formats.input_file import InputFile, UnknownLayout
+from deroman.normalize.formats.options import CHAT_FORMATS, FORMATS, TABLE_SUFFIXES
 from deroman.normalize.formats.tables.columns import folded, is_header
 from deroman.normalize.formats.tables.plain import PlainText
 from deroman.normalize.formats.tables.table import TableFile
@@ -21,6 +22,7 @@ _JSON_START = (
     r"\s*(?:(?://|```).*+\s++)*"  # a comment or a code fence
     r'(?:\{\s*(?:"|\}|$)|\[\s*(?:\{\s*["}]|"[^\n]*"\s*[,\]]|\[\s*["\d{\[]|\]\s*$))'
 )
+_RECORDS = re.compile(r":\s*\[\s*\{")
 _JSON_CHATS = {
     "messenger": rb'"(?:sender_name|senderName|thread_path|threadName)"\s*:',
     "discord": rb'"(?:timestampEdited|guild)"\s*:',
@@ -38,49 +40,53 @@ _DATED = (
 )
 
 
-def open_table(source: Source, options: ReadOptions, format: str) -> TableFile:
+def open_table(file: InputFile, format: str) -> TableFile:
     """Only the reader that is needed is imported."""
     if format == "text":
-        return PlainText(source, options)
+        return PlainText(file)
     if format == "jsonl":
         from deroman.normalize.formats.tables.jsonl import JsonLines
 
-        return JsonLines(source, options)
+        return JsonLines(file)
+    if format == "json":
+        from deroman.normalize.formats.tables.json_arrays import JsonArrays
+
+        return JsonArrays(file)
     if format in ("csv", "tsv"):
         from deroman.normalize.formats.tables.delimited import Delimited
 
-        return Delimited(source, options, format)
+        return Delimited(file, format)
     if format == "parquet":
         from deroman.normalize.formats.tables.parquet import Parquet
 
-        return Parquet(source, options)
+        return Parquet(file)
     if format == "xlsx":
         from deroman.normalize.formats.tables.workbook import Workbook
 
-        return Workbook(source, options)
+        return Workbook(file)
     if format in CHAT_FORMATS:
         from deroman.normalize.formats.chats.log import ChatLog
 
-        return ChatLog(source, options, "messenger" if format == "instagram" else format)
-    raise source.error(f"there is no format {format!r}; there are: {', '.join(FORMATS)}")
+        return ChatLog(file, "messenger" if format == "instagram" else format)
+    raise file.error(f"there is no format {format!r}; there are: {', '.join(FORMATS)}")
 
 
-def detect(source: Source, options: ReadOptions) -> str:
-    """One of FORMATS, or ARCHIVE. For an archive, `options.format` is that of its members."""
-    head, named = source.head, TABLE_SUFFIXES.get(format_suffix(source.name))
+def detect(file: InputFile) -> str:
+    """One of FORMATS, or ARCHIVE. For an archive, a chosen format is that of its members."""
+    head, named = file.head, TABLE_SUFFIXES.get(format_suffix(file.name))
     if head.startswith(("PK\x03\x04", "PK\x05\x06")):
-        with open_archive(source) as archive:
+        with open_archive(file) as archive:
             is_workbook = named == "xlsx" or "xl/workbook.xml" in archive.namelist()
         return "xlsx" if is_workbook else ARCHIVE
-    if options.format:
-        return options.format
+    if file.read_options.format:
+        return file.read_options.format
     if named == "parquet" or (head.startswith("PAR1") and "\0" in head):
         return "parquet"
-    if named == "xlsx" or format_suffix(source.name) == ".zip":
-        raise source.error("is not the zip archive that its name says; is it damaged or encrypted?")
+    if named == "xlsx" or format_suffix(file.name) == ".zip":
+        raise file.error("is not the zip archive that its name says; is it damaged or encrypted?")
     if head.count("\0") > 2 + len(head) // 20 or (re.search(r"\0", head[:32]) and "\ufffd" in head):
-        raise source.unknown(
-            "is not text, or is UTF-16 without a byte order mark; save it as UTF-8 or xlsx"
+        raise file.unknown(
+            "is not text, or is UTF-16 without a byte order mark, which needs --encoding utf-16"
         )
     lines = [
         line
@@ -90,14 +96,14 @@ def detect(source: Source, options: ReadOptions) -> str:
     if not lines:
         return named or "text"
     if any(map(_is_discords_header, lines[:_TITLE_LINES])) and not (
-        options.text_column or options.author_column
+        file.read_options.text_column or file.read_options.author_column
     ):
         return "discord"
-    if named in ("csv", "tsv"):
-        return named
-    if named or format_suffix(source.name) == ".json" or re.match(_JSON_START, head):
-        return _detect_json(source, lines, named)
-    return _detect_text(source, options, [line[:_SAMPLE_WIDTH] for line in lines])
+    if named in ("csv", "tsv") or not file.read_options.header:
+        return named if named in ("csv", "tsv") else "tsv" if "\t" in lines[0] else "csv"
+    if named or format_suffix(file.name) == ".json" or re.match(_JSON_START, head):
+        return _detect_json(file, lines, named)
+    return _detect_text(file, [line[:_SAMPLE_WIDTH] for line in lines])
 
 
 def _is_discords_header(line: str) -> bool:
@@ -106,55 +112,59 @@ def _is_discords_header(line: str) -> bool:
     return names - {"authorid", "reactions", ""} == _DISCORD_COLUMNS
 
 
-def _detect_json(source: Source, lines: list[str], named: str | None) -> str:
+def _detect_json(file: InputFile, lines: list[str], named: str | None) -> str:
     objects = [line.lstrip().startswith("{") and line.rstrip().endswith("}") for line in lines[:3]]
-    whole_document = len(lines) == 1 or lines[0].strip() in ("{", "[") or lines[0].startswith("[")
-    if not whole_document and (named or objects[0] or all(objects[1:])):
-        return "jsonl"
-    if chat := _json_chat(source):
+    one_line = len(lines) == 1
+    starts_document = lines[0].strip() == "{" or lines[0].lstrip().startswith("[")
+    if not (one_line or starts_document) and (named or objects[0] or all(objects[1:])):
+        return "json" if _are_pages(file) else "jsonl"
+    if chat := _json_chat(file):
         return chat
-    if (
-        len(lines) == 1
-        and lines[0].lstrip().startswith("{")
-        and (named or objects[0] or len(source.head) > HEAD_BYTES // 4)
-    ):
+    if named and not re.match(_JSON_START, file.head):
         return "jsonl"
-    if named and not re.match(_JSON_START, source.head):
-        return "jsonl"
-    raise source.unknown(
-        "JSON in a layout that is not known; JSONL (an object on each line) and the exports of "
-        "Telegram, Discord, Messenger and Instagram are"
-    )
+    is_record = one_line and not starts_document and (named or not _RECORDS.search(file.head))
+    is_whole = named or objects[0]
+    return "jsonl" if is_record and is_whole and not _are_pages(file) else "json"
 
 
-def _json_chat(source: Source) -> str | None:
+def _are_pages(file: InputFile) -> bool:
+    """Whether the lines have no text of their own, but arrays of records, as an API's pages do."""
+    if not _RECORDS.search(file.head):
+        return False
+    try:
+        open_table(file, "jsonl").roles()
+    except UnknownLayout:
+        return True
+    return False
+
+
+def _json_chat(file: InputFile) -> str | None:
     """The telling keys can come late: a Telegram account lists its contacts first."""
-    if not source.head.lstrip().startswith("{"):
+
+    def first_of(patterns: dict[str, bytes]) -> str | None:
+        overlap = b""
+        for chunk in chain([file.head.encode()], file.chunks()):
+            text, overlap = overlap + chunk, chunk[-64:]
+            if found := next((k for k, key in patterns.items() if re.search(key, text)), None):
+                return found
         return None
-    chat, listed, overlap = None, False, b""
-    for chunk in chain([source.head.encode()], source.chunks()):
-        text, overlap = overlap + chunk, chunk[-64:]
-        listed = listed or bool(re.search(rb'"messages"\s*:\s*\[', text))
-        chat = chat or next(
-            (name for name, key in _JSON_CHATS.items() if re.search(key, text)), None
-        )
-        if chat and listed:
-            return chat
-    return None
+
+    listed = file.head.lstrip().startswith("{") and first_of({"list": rb'"messages"\s*:\s*\['})
+    return first_of(_JSON_CHATS) if listed else None
 
 
-def _detect_text(source: Source, options: ReadOptions, lines: list[str]) -> str:
-    if re.match(_MARKUP, source.head) or format_suffix(source.name) in (".xml", ".html", ".htm"):
-        if re.search(r"<smses\b", source.head):
+def _detect_text(file: InputFile, lines: list[str]) -> str:
+    if re.match(_MARKUP, file.head) or format_suffix(file.name) in (".xml", ".html", ".htm"):
+        if re.search(r"<smses\b", file.head):
             return "sms"
-        if re.search(r"""class=["']message__header""", source.head):
+        if re.search(r"""class=["']message__header""", file.head):
             return "vk"
-        raise source.unknown(
+        raise file.unknown(
             f"XML or HTML that is neither an SMS backup nor VK's messages; {_AS_TEXT}"
         )
     for line in lines[:_TITLE_LINES]:
         for delimiter, format in (("\t", "tsv"), (",", "csv"), (";", "csv")):
-            if is_header(line.split(delimiter), options):
+            if is_header(line.split(delimiter), file.read_options):
                 return format
     if _is_irc(lines):
         return "irc"
@@ -162,11 +172,11 @@ def _detect_text(source: Source, options: ReadOptions, lines: list[str]) -> str:
         return "whatsapp"
     dated = [bool(re.match(_DATED, line)) for line in lines]
     if sum(dated) >= max(2, len(lines) * (0.3 if any(dated[:2]) else 0.6)):
-        raise source.unknown(
+        raise file.unknown(
             f"its lines start with dates, but not as in a chat log that is known; {_AS_TEXT}"
         )
-    if options.text_column or options.author_column:
-        raise source.unknown(
+    if file.read_options.text_column or file.read_options.author_column:
+        raise file.unknown(
             "this is plain text, which has no columns; if it is a table, add --format"
         )
     return "text"

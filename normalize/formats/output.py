@@ -1,29 +1,43 @@
 """Output that appears whole or not at all, and never in place of the input."""
 
-import gzip
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedWriter
 from pathlib import Path
 from secrets import token_hex
-from typing import IO, cast
-
-import pyarrow as pa
+from typing import IO
 
 from deroman.models.errors import DeromanError
-from deroman.normalize.formats.source import COMPRESSIONS
+from deroman.normalize.formats.compression import compressed
+from deroman.normalize.formats.locations import Location, inside, is_folder, list_files, shown
 
-_GZIP_LEVEL = 4
+
+def check_apart(location: Location, output: Location) -> None:
+    """Refuse an output that is the input, lies in it, or would replace one of its files."""
+
+    def real(place: Location) -> str:
+        return place.resolve().as_posix() if isinstance(place, Path) else place.rstrip("/")
+
+    is_same = real(location) == real(output)
+    if isinstance(location, Path) and isinstance(output, Path):
+        is_same = location.is_file() and output.exists() and output.samefile(location)
+    if is_same:
+        raise DeromanError(f"{shown(output)} is the input, which is never overwritten")
+    if not is_folder(location):
+        return
+    if f"{real(output)}/".startswith(f"{real(location)}/"):
+        raise DeromanError(f"{shown(output)} is inside the input folder; write somewhere else")
+    files = list_files(location)
+    read = {real(file.location) for file in files}
+    for target in (output, *(inside(output, file.name) for file in files)):
+        if real(target) in read or real(target).startswith(f"{real(location)}/"):
+            raise DeromanError(f"{shown(target)} is part of the input, which is never overwritten")
 
 
 def check_output(path: Path, *, force: bool, source: Path | None = None) -> None:
     """Refuse, before any work is done, an output that would destroy something."""
-    if source is not None and (source.is_file() or source.is_dir()):
-        if path.exists() and path.samefile(source):
-            raise DeromanError(f"{path} is the input, which is never overwritten")
-        if source.is_dir() and path.resolve().is_relative_to(source.resolve()):
-            raise DeromanError(f"{path} is inside the input folder; write somewhere else")
+    if source:
+        check_apart(source, path)
     occupied = any(path.iterdir()) if path.is_dir() else path.is_file()
     if occupied and not force:
         raise DeromanError(f"{path} exists; add --force to replace it")
@@ -44,20 +58,6 @@ def _staging(path: Path) -> Iterator[Path]:
             shutil.rmtree(staged)
         elif staged.exists():
             staged.unlink()
-
-
-@contextmanager
-def compressed(sink: IO[bytes], name: str | Path) -> Iterator[IO[bytes]]:
-    """The sink, behind the compression that the name's suffix asks for. zstd closes it."""
-    compression = COMPRESSIONS.get(Path(name).suffix.lower())
-    if compression == "gzip":
-        with gzip.GzipFile("", "wb", _GZIP_LEVEL, sink, mtime=0) as stream:
-            yield cast(IO[bytes], stream)
-    elif compression:
-        with BufferedWriter(pa.CompressedOutputStream(sink, compression)) as buffered:
-            yield buffered
-    else:
-        yield sink
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def new_file(path: Path, *, force: bool = False) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def new_folder(path: Path, *, force: bool, source: Path | None) -> Iterator[Path]:
+def new_folder(path: Path, *, force: bool, source: None = None) -> Iterator[Path]:
     """A folder to fill. In an existing one, only files of the same names are replaced."""
     if path.exists() and not path.is_dir():
         raise DeromanError(f"{path} is a file; give a folder's name")
@@ -92,16 +92,14 @@ def new_folder(path: Path, *, force: bool, source: Path | None) -> Iterator[Path
         yield staged
         check_output(path, force=force)
         if target.exists():
-            _merge(staged, target, source)
+            _merge(staged, target)
         else:
             staged.rename(target)
 
 
-def _merge(staged: Path, target: Path, source: Path | None) -> None:
+def _merge(staged: Path, target: Path) -> None:
     moves = {new: target / new.relative_to(staged) for new in sorted(staged.rglob("*"))}
     for new, old in moves.items():
-        if source and old.resolve().is_relative_to(source.resolve()):
-            raise DeromanError(f"{old} is part of the input, which is never overwritten")
         if old.is_symlink() or (old.exists() and old.is_dir() != new.is_dir()):
             raise DeromanError(f"{old} is in the way; remove it or write somewhere else")
     for new, old in moves.items():

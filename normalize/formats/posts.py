@@ -1,22 +1,30 @@
 """Any input as posts in one schema."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.normalize.formats import spans
+from deroman.models.arrays.columns import as_mask, matches
+from deroman.models.errors import DeromanError
 from deroman.normalize.formats.bundles import archive_members, folder_members
 from deroman.normalize.formats.detection import ARCHIVE, detect, open_table
+from deroman.normalize.formats.input_file import Extent, InputFile
+from deroman.normalize.formats.locations import (
+    FileInfo,
+    Location,
+    has_random_access,
+    is_folder,
+    list_files,
+)
 from deroman.normalize.formats.options import CHAT_FORMATS, TABLE_FORMATS, ReadOptions
-from deroman.normalize.formats.source import Part, Source
+from deroman.normalize.formats.tables.authors import read_authors
 from deroman.normalize.formats.tables.cells import null_if_empty
-from deroman.normalize.formats.tables.table import ArrowRows, Reject, Rows, TableFile, read_authors
-from deroman.normalize.formats.times import TIME, day_comes_first, read_times
+from deroman.normalize.formats.tables.rows import Reject, Rows
+from deroman.normalize.formats.tables.table import TableFile
+from deroman.normalize.formats.times import TIME
 
 POSTS = pa.schema(
     (name, TIME if name == "created_at" else pa.string())
@@ -30,139 +38,144 @@ READ_POSTS = pa.schema(
         ("written_time", pa.string()),  # as the file spells it, whatever it was taken to mean
         ("protected", pa.list_(pa.int32())),  # where each part not to be converted starts and ends
         ("from_chat", pa.bool_()),
+        ("chat_id", pa.string()),
     ]
 )
 """What the readers give."""
 REJECTS = pa.schema([(name, pa.string()) for name in Reject._fields])
 
 
-class PostBatch(NamedTuple):
+@dataclass
+class PostBatch:
     posts: pa.Table
     rejects: pa.Table
+    note: str = ""
+    """What the user should be told, once."""
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        return iter((self.posts, self.rejects))
 
 
 @dataclass(frozen=True)
 class Piece:
     """As much of an input as one task reads."""
 
-    path: Path
-    options: ReadOptions
+    info: FileInfo
+    read_options: ReadOptions
     format: str | None
-    """None for a file in a folder whose layout is unknown; it is read as one reject."""
-    part: Part | None = None
+    """None for a file in a folder that is not read, for the reason `why_not`."""
+    extent: Extent | None = None
     why_not: str = ""
+    broken: bool = False
+    """Whether reading it is an error. Otherwise a file with no format is read as one reject."""
 
 
-def pieces(path: Path, options: ReadOptions) -> list[Piece]:
-    """A file or a folder in pieces, which are the same whatever number of workers reads them."""
-    if not path.is_dir():
-        return _file_pieces(path, options, detect(Source.of(path), options))
+def pieces(
+    location: Location, read_options: ReadOptions, skip: Callable[[FileInfo], bool] | None = None
+) -> list[Piece]:
+    """A file, folder or glob in pieces, which are the same whatever number of workers reads them.
+
+    Files to `skip` have none.
+    """
+    if not is_folder(location):
+        [info] = list_files(location)
+        file = InputFile.listed(info, read_options)
+        return [] if skip and skip(info) else _file_pieces(info, file, detect(file))
     found = []
-    for member in folder_members(path, options):
+    for member in folder_members(location, read_options, skip):
+        assert member.info
         if member.format:
-            found += _file_pieces(path / member.name, options, member.format)
+            found += _file_pieces(member.info, member.file.unread(), member.format)
         elif member.why_not:
-            found.append(Piece(path / member.name, options, None, why_not=member.why_not))
+            found.append(
+                Piece(member.info, read_options, None, None, member.why_not, member.broken)
+            )
     return found
 
 
-def _file_pieces(path: Path, options: ReadOptions, format: str) -> list[Piece]:
-    if format == ARCHIVE:
-        return [Piece(path, options, format)]
-    file = open_table(Source.of(path), options, format)
-    if file.columns:
-        file.roles()  # refused now, not in the middle of a run
-    return [Piece(path, options, format, part) for part in file.parts()]
+def _file_pieces(info: FileInfo, file: InputFile, format: str) -> list[Piece]:
+    extents: list[Extent | None] = [None]
+    if format != ARCHIVE:
+        table = open_table(file, format)
+        if table.columns:
+            table.roles()  # refused now, not in the middle of a run
+        if has_random_access(info.location):
+            extents = table.extents()
+    return [Piece(info, file.read_options, format, extent) for extent in extents]
 
 
 def read_posts(piece: Piece) -> Iterator[PostBatch]:
     """A malformed row is a reject; a file that cannot be read at all is a DeromanError."""
-    source = Source.of(piece.path)
+    file = InputFile.listed(piece.info, piece.read_options)
+    if piece.broken:
+        raise DeromanError(piece.why_not)
     if piece.format is None:
         yield _batch(READ_POSTS.empty_table(), [Reject("whole file", piece.why_not, "")])
     elif piece.format == ARCHIVE:
-        with archive_members(source, piece.options) as members:
+        with archive_members(file) as members:
             for member in members:
                 if member.format:
-                    yield from _read(member.table(piece.options), None, f"{member.name}, ")
+                    yield from _read(member.table(), None, f"{member.name}, ")
                 elif member.why_not:
-                    yield _batch(
-                        READ_POSTS.empty_table(), [Reject(member.name, member.why_not, "")]
-                    )
+                    reject = Reject(member.name, member.why_not, "")
+                    yield _batch(READ_POSTS.empty_table(), [reject])
     else:
-        yield from _read(open_table(source, piece.options, piece.format), piece.part)
+        yield from _read(open_table(file, piece.format), piece.extent)
 
 
-def _batch(posts: pa.Table, rejects: list[Reject]) -> PostBatch:
-    return PostBatch(posts, pa.Table.from_pylist([r._asdict() for r in rejects], REJECTS))
+def _batch(posts: pa.Table, rejects: list[Reject], note: str = "") -> PostBatch:
+    return PostBatch(posts, pa.Table.from_pylist([r._asdict() for r in rejects], REJECTS), note)
 
 
-def _read(file: TableFile, part: Part | None, within: str = "") -> Iterator[PostBatch]:
-    as_posts = posts_of(file)
-    for rows in file.batches(part):
-        posts = as_posts(rows) if len(rows) else READ_POSTS.empty_table()
-        if file.format == "text":
-            posts = posts.filter(spans.matches(posts["text"].combine_chunks(), r"\S"))
-        yield _batch(
-            posts, [reject._replace(place=within + reject.place) for reject in rows.rejects]
-        )
+def _read(table: TableFile, extent: Extent | None, within: str = "") -> Iterator[PostBatch]:
+    for rows in table.batches(extent):
+        posts = as_posts(table, rows) if len(rows) else READ_POSTS.empty_table()
+        if table.format == "text":
+            posts = posts.filter(matches(posts["text"].combine_chunks(), r"\S"))
+        rejects = [reject._replace(place=within + reject.place) for reject in rows.rejects]
+        yield _batch(posts, rejects, table.note)
 
 
-def posts_of(file: TableFile) -> Callable[[Rows], pa.Table]:
-    """The function that puts this file's rows in the READ_POSTS schema."""
-    day_first = cache(lambda: day_comes_first(_spelled_times(file, r) for r in file.batches()))
-
-    def as_posts(rows: Rows) -> pa.Table:
-        roles, nothing = file.roles(), pa.nulls(len(rows), pa.string())
-        used = {roles.id, roles.author, roles.text}
-        extra = rows.others({*used, *roles.time})
-        spelled = _spelled_times(file, rows)
-        typed = rows.cells[roles.time[0]] if isinstance(rows, ArrowRows) and roles.time else nothing
-        if pa.types.is_timestamp(typed.type):
-            times = typed.cast(TIME, safe=False)
-        else:
-            times = read_times(spelled, day_first)
-            # A time that could not be read is not lost.
-            if (unread := spans.as_mask(times.is_null()) & spans.matches(spelled, r"\S")).any():
-                extra = pc.if_else(unread, rows.others(used), extra)
-        authors = read_authors(rows, roles)
-        columns = {
-            "id": null_if_empty(rows.strings(roles.id)) if roles.id else nothing,
-            "author": authors.name,
-            "created_at": times,
-            "text": rows.strings(roles.text),
-            "extra": extra,
-            "author_id": authors.id,
-            "handle": authors.handle,
-            "written_time": null_if_empty(spelled),
-            "protected": pa.nulls(len(rows), pa.list_(pa.int32())),
-            "from_chat": pa.repeat(file.format in CHAT_FORMATS, len(rows)),
-        }
-        return pa.table(columns | file.post_columns(rows), schema=READ_POSTS)
-
-    return as_posts
+def as_posts(table: TableFile, rows: Rows, apart: Collection[str] = ()) -> pa.Table:
+    """A file's rows in the READ_POSTS schema. The columns `apart` do not go into `extra`."""
+    roles, written = table.roles(), table.written_times(rows)
+    used = {roles.id, roles.author, roles.text, *apart}
+    extra, times = rows.others({*used, *roles.time}), table.times.read(written)
+    # A time that could not be read is not lost.
+    unread = as_mask(times.is_null()) & matches(written, r"\S")
+    if unread.any() and table.format not in CHAT_FORMATS:
+        extra = pc.if_else(unread, rows.others(used), extra)
+    authors = read_authors(rows, roles)
+    columns = {
+        "id": null_if_empty(rows.strings(roles.id)) if roles.id else None,
+        "author": authors.name,
+        "created_at": times,
+        "text": rows.strings(roles.text),
+        "extra": extra,
+        "author_id": authors.id,
+        "handle": authors.handle,
+        "written_time": null_if_empty(written),
+        "from_chat": pa.repeat(table.format in CHAT_FORMATS, len(rows)),
+    } | table.post_columns(rows)
+    return pa.table(
+        [columns.get(field.name) or pa.nulls(len(rows), field.type) for field in READ_POSTS],
+        schema=READ_POSTS,
+    )
 
 
-def _spelled_times(file: TableFile, rows: Rows) -> pa.Array:
-    columns = [rows.strings(name) for name in file.roles().time]
-    if not columns:
-        return pa.nulls(len(rows), pa.string())
-    return pc.binary_join_element_wise(*columns, " ", null_handling="replace")
-
-
-def read_columns(path: Path) -> pa.Table:
+def read_columns(location: Location) -> pa.Table:
     """A whole table with every cell as a string; an empty cell is the empty string."""
-    source, options = Source.of(path), ReadOptions()
-    format = detect(source, options)
+    file = InputFile.of(location, ReadOptions())
+    format = detect(file)
     if format not in TABLE_FORMATS:
-        raise source.error(f"is not a table ({', '.join(TABLE_FORMATS)}) with a header")
-    file = open_table(source, options, format)
-    batches = list(file.checked())
+        raise file.error(f"is not a table ({', '.join(TABLE_FORMATS)}) with a header")
+    table = open_table(file, format)
+    batches = list(table.checked())
     return pa.table(
         {
             name: pa.chunked_array(
                 [rows.strings(name).fill_null("") for rows in batches], pa.string()
             )
-            for name in file.columns
+            for name in table.columns
         }
     )

@@ -11,7 +11,7 @@ from itertools import chain, pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.normalize.formats import spans
+from deroman.models.arrays.columns import as_mask, matches, replace_where
 
 GAP = "\ufffc"
 """Stands for what is left out of a message, so that the converter sees the rest as a whole."""
@@ -37,7 +37,7 @@ class Masked:
     """Convert `texts`, and pass the result through `restore`."""
 
     def __init__(self, texts: pa.Array, extras: pa.Array) -> None:
-        self._rows = spans.matches(extras, _NOTED) & spans.as_mask(texts.is_valid())
+        self._rows = matches(extras, _NOTED) & as_mask(texts.is_valid())
         self._hidden: list[list[str]] = []
         masked = []
         for text, extra in zip(
@@ -48,7 +48,7 @@ class Masked:
             # A gap that the writer typed stands for itself.
             gaps = ([part] if i % 2 else [GAP] * part.count(GAP) for i, part in enumerate(parts))
             self._hidden.append(list(chain.from_iterable(gaps)))
-        self.texts = spans.replace_where(texts, self._rows, masked)
+        self.texts = replace_where(texts, self._rows, masked)
 
     def restore(self, native: pa.Array) -> pa.Array:
         parts = pc.split_pattern(native.filter(self._rows), GAP).to_pylist()
@@ -56,4 +56,4 @@ class Masked:
             "".join(chain.from_iterable(zip(shares, [*hidden, ""], strict=False)))
             for shares, hidden in zip(parts, self._hidden, strict=True)
         ]
-        return spans.replace_where(native, self._rows, restored)
+        return replace_where(native, self._rows, restored)

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deroman.models.arrays.columns import Mask
+
 Offsets = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 
 _LF, _CR = b"\n\r"
 
@@ -96,16 +97,6 @@ def _decoded(value: bytes | None) -> str | None:
         return None
 
 
-def as_mask(flags: pa.Array) -> Mask:
-    """Arrow's booleans as numpy's, with null as false."""
-    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
-    return mask
-
-
-def matches(strings: pa.Array, pattern: str) -> Mask:
-    return as_mask(pc.match_substring_regex(strings, pattern))
-
-
 def present(strings: pa.Array, characters: Iterable[str]) -> list[str]:
     """Those of the characters that occur at all; much faster than asking row by row."""
     data = joined(strings).to_pybytes()
@@ -116,9 +107,3 @@ def lengths(strings: pa.Array) -> Offsets:
     """Each string's length in bytes."""
     sizes: Offsets = pc.binary_length(strings).fill_null(0).to_numpy().astype(np.int64)
     return sizes
-
-
-def replace_where(values: pa.Array, mask: Mask, new: list[str] | list[bytes]) -> pa.Array:
-    if not mask.any():
-        return values
-    return pc.replace_with_mask(values, pa.array(mask), pa.array(new, values.type))

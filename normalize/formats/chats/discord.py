@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
+from deroman.models.arrays.columns import as_mask, concatenate, matches
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import CSV, json_escaping
 from deroman.normalize.formats.chats.json_index import JsonIndex
@@ -18,8 +19,7 @@ from deroman.normalize.formats.chats.messages import (
     only_sent,
     writers_of,
 )
-from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import Source
+from deroman.normalize.formats.input_file import InputFile
 from deroman.normalize.formats.tables.columns import folded
 from deroman.normalize.formats.tables.dialects import find_layout
 from deroman.normalize.formats.tables.fields import Fields, scan_blocks
@@ -42,8 +42,8 @@ _NOTICE = (
 )
 
 
-def read(source: Source, data: bytes) -> Messages:
-    return (_read_json if data.lstrip().startswith(b"{") else _read_csv)(source, data)
+def read(file: InputFile, data: bytes) -> Messages:
+    return (_read_json if data.lstrip().startswith(b"{") else _read_csv)(file, data)
 
 
 def _keep_mentions(texts: Spans, data: bytes, names: Iterable[bytes]) -> Spans:
@@ -52,17 +52,17 @@ def _keep_mentions(texts: Spans, data: bytes, names: Iterable[bytes]) -> Spans:
     if not longest_first:
         return texts
     return texts.carved(
-        data, f"(?P<kept>@(?:{'|'.join(map(re.escape, longest_first))})(?![a-zA-Z0-9]))", "@"
+        data, f"(?P<protected>@(?:{'|'.join(map(re.escape, longest_first))})(?![a-zA-Z0-9]))", "@"
     )
 
 
-def _read_json(source: Source, data: bytes) -> Messages:
+def _read_json(file: InputFile, data: bytes) -> Messages:
     fields = dict.fromkeys(("type", *_DETAILS.values(), *_TEXTS, *_NAMES))
-    paths = ["channel.name", *(f"messages.*.{field}" for field in fields)]
-    index = JsonIndex(source, data, json_escaping(data), paths)
+    paths = ["channel.name", "channel.id", *(f"messages.*.{field}" for field in fields)]
+    index = JsonIndex(file, data, json_escaping(data), paths)
     entries = index.starts("messages.*")
     if len(entries) and not len(index.starts("messages.*.content")):
-        raise source.unknown("its messages are not laid out as DiscordChatExporter's")
+        raise file.unknown("its messages are not laid out as DiscordChatExporter's")
     texts = Spans.merged(
         Spans.of(*index.strings(f"messages.*.{key}", entries)[:3], Kind.LINE) for key in _TEXTS
     )
@@ -71,29 +71,31 @@ def _read_json(source: Source, data: bytes) -> Messages:
         texts.where(texts.end > texts.start), data, pa.concat_arrays(names).unique().to_pylist()
     )
     details = {name: index.column(f"messages.*.{key}", entries) for name, key in _DETAILS.items()}
-    details["chat"] = pa.repeat(index.column("channel.name", index.starts(""))[0], len(entries))
+    name, id = (index.column(f"channel.{key}", index.starts("")) for key in ("name", "id"))
+    details["chat"] = pa.repeat(name[0], len(entries))
+    details["chat_id"] = pa.repeat(concatenate("discord:", id)[0], len(entries))
     # Commands to bots have types of their own, and what they hold is the bot's answer.
-    system = spans.as_mask(index.column("messages.*.type", entries).is_valid())
+    system = as_mask(index.column("messages.*.type", entries).is_valid())
     system &= ~index.is_one_of("messages.*.type", entries, ["Default", "Reply"])
     return only_sent(
         Messages(data, texts, writers_of(details), lambda: details, index.escaping), ~system
     )
 
 
-def _read_csv(source: Source, data: bytes) -> Messages:
-    source.check_utf8(data)
-    layout = find_layout(source, ReadOptions(), ",")
+def _read_csv(file: InputFile, data: bytes) -> Messages:
+    file.check_utf8(data)
+    layout = find_layout(file, ",")
     header = [folded(name) for name in layout.header]
     if not {"author", "date", "content"} <= set(header):
-        raise source.unknown("neither DiscordChatExporter's JSON nor its CSV")
+        raise file.unknown("neither DiscordChatExporter's JSON nor its CSV")
     collector, offset, to_skip = Collector(), 0, layout.first_row
-    for fields in scan_blocks(source.blocks(), layout.dialect):
+    for fields in scan_blocks(file.blocks(), layout.dialect):
         rows = np.flatnonzero(fields.in_row(fields.filled()))
         rows, to_skip = rows[rows >= to_skip], to_skip - len(fields.widths)
         # The layout of 2018 ends each row with a delimiter.
         if len(uneven := rows[~np.isin(fields.widths[rows] - len(header), (0, 1))]):
             cause = f"{fields.widths[uneven[0]]} cells under a header of {len(header)}"
-            raise source.error_at(data, offset + fields.row_starts[uneven[0]], cause)
+            raise file.error_at(data, offset + fields.row_starts[uneven[0]], cause)
         collector.extend(*_read_rows(fields, fields.row_fields[rows], header), offset)
         offset += fields.row_starts[-1]
     messages = collector.messages(data, CSV)
@@ -103,7 +105,7 @@ def _read_csv(source: Source, data: bytes) -> Messages:
 
 
 def _read_rows(fields: Fields, firsts: spans.Offsets, header: list[str]) -> tuple[Spans, Details]:
-    firsts = firsts[~spans.matches(fields.values.take(firsts + header.index("content")), _NOTICE)]
+    firsts = firsts[~matches(fields.values.take(firsts + header.index("content")), _NOTICE)]
     content = firsts + header.index("content")
     details = {
         name: fields.values.take(firsts + header.index(column))

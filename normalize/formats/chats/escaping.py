@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import pyarrow as pa
 
-from deroman.normalize.formats import spans
+from deroman.models.arrays.columns import matches, replace_where
 
 
 class Escaping:
@@ -29,15 +29,15 @@ class Escaping:
         return self._escape.sub(lambda found: self._unescape(found[0]), raw)
 
     def read(self, raw: pa.Array) -> pa.Array:
-        escaped = spans.matches(raw, self._escape.pattern)
+        escaped = matches(raw, self._escape.pattern)
         texts = [self.read_one(text) for text in raw.filter(escaped).to_pylist()]
-        return spans.replace_where(raw, escaped, texts)
+        return replace_where(raw, escaped, texts)
 
     def write(self, texts: pa.Array, raw: pa.Array) -> pa.Array:
         """Spell converted texts so that whatever they share with `raw` has the same bytes."""
-        hard = spans.matches(raw, self._escape.pattern) | spans.matches(texts, self._special)
+        hard = matches(raw, self._escape.pattern) | matches(texts, self._special)
         pairs = zip(texts.filter(hard).to_pylist(), raw.filter(hard).to_pylist(), strict=True)
-        return spans.replace_where(texts, hard, [self._write_one(*pair) for pair in pairs])
+        return replace_where(texts, hard, [self._write_one(*pair) for pair in pairs])
 
     def _write_one(self, text: str, raw: str) -> str:
         if self._spell(self.read_one(raw)) == raw:

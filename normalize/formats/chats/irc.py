@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from deroman.normalize.formats.chats.line_patterns import IRC_EVENT, IRC_SPEECH
 from deroman.normalize.formats.chats.messages import Collector, Messages
-from deroman.normalize.formats.source import Source
+from deroman.normalize.formats.input_file import InputFile
 
 _LINE = re.compile(rb"[^\r\n]+")
 _SPEECH, _EVENT = re.compile(IRC_SPEECH.encode()), re.compile(IRC_EVENT.encode())
@@ -17,8 +17,8 @@ _COLOUR = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)
 _ADDRESS = re.compile(rb"([^\s:,]+)[:,](?: |$)")
 
 
-def read(source: Source, data: bytes) -> Messages:
-    named_day = _DAY_IN_NAME.search(PurePath(source.name).name)
+def read(file: InputFile, data: bytes) -> Messages:
+    named_day = _DAY_IN_NAME.search(PurePath(file.name).name)
     day = "-".join(named_day.groups()) if named_day else ""
     collector, nicks, addressed = Collector(), set(), set()
     for line in _LINE.finditer(data):
@@ -36,11 +36,11 @@ def read(source: Source, data: bytes) -> Messages:
         elif event := _EVENT.match(line[0]):
             nicks.add(_text(event["nick"] or b"").lower())
     if data.strip() and not nicks:
-        raise source.unknown("no line is laid out as irssi, WeeChat or ZNC write them")
+        raise file.unknown("no line is laid out as irssi, WeeChat or ZNC write them")
     messages = collector.messages(data)
     pattern = _COLOUR
     if known := "|".join(map(re.escape, sorted(addressed & nicks))):
-        pattern += f"|(?P<kept>^(?i:{known})[:,])"
+        pattern += f"|(?P<protected>^(?i:{known})[:,])"
     messages.spans = messages.spans.carved(data, pattern, r"[\x03\x04]|^[^\s:,]+[:,]")
     return messages
 

@@ -10,19 +10,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deroman.models.arrays.columns import Mask, as_mask
 from deroman.models.arrays.jit import kernel, subkernel
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import Escaping
 from deroman.normalize.formats.chats.messages import Spans
-from deroman.normalize.formats.source import Source
+from deroman.normalize.formats.input_file import InputFile
 from deroman.normalize.formats.spans import Offsets
 
 _LF, _CR, _SPACE, _QUOTE, _BACKSLASH, _COMMA, _COLON = b'\n\r "\\,:'
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_ARRAY, _CLOSE_ARRAY = b"{}[]"
 _VALUE, _KEY, _AFTER_KEY, _AFTER_VALUE = range(4)
 _UNWANTED = _FINE = -1
-_DEEPEST = 256
-_LONGEST_KEY = 32
+_MAX_DEPTH = 256
+_MAX_KEY_LENGTH = 32
 
 Bytes = NDArray[np.uint8]
 
@@ -125,18 +126,18 @@ class JsonIndex:
 
     def __init__(
         self,
-        source: Source,
+        file: InputFile,
         data: bytes,
         escaping: Escaping,
         paths: Iterable[str],
         again: Iterable[str] = (),
     ) -> None:
-        source.check_utf8(data)
+        file.check_utf8(data)
         self.data, self.escaping = data, escaping
         self._codes = np.frombuffer(data, np.uint8)
         self._nodes = {"": 0}
         tables = self._compile([*paths, *again], set(again))
-        stack = np.zeros((_DEEPEST, 2), np.int64)
+        stack = np.zeros((_MAX_DEPTH, 2), np.int64)
         count, found = len(data) // 24 + 64, np.empty((3, 0), np.int32)
         while count > found.shape[1]:
             found = np.empty((3, count), np.int32)
@@ -146,11 +147,11 @@ class JsonIndex:
             cause = (
                 "the JSON ends too early; is the file cut short?" if cut_short else "not valid JSON"
             )
-            raise source.error_at(data, fault, cause)
+            raise file.error_at(data, fault, cause)
         self._found = found[:, :count]
         self._node_of = self._found[0].astype(np.uint8)
         if not len(self.starts("messages")):
-            raise source.unknown("this JSON has no list of messages where its format keeps them")
+            raise file.unknown("this JSON has no list of messages where its format keeps them")
 
     def _compile(self, paths: list[str], again: set[str]) -> tuple[Bytes, Offsets, Offsets]:
         edges = []
@@ -162,7 +163,7 @@ class JsonIndex:
                     self._nodes[child] = 0 if child in again else len(self._nodes)
                     edges.append((self._nodes[parent], name.encode(), self._nodes[child]))
         size = len(self._nodes) + 1  # the last entry is that of _UNWANTED
-        keys = np.zeros((size, size, _LONGEST_KEY), np.uint8)
+        keys = np.zeros((size, size, _MAX_KEY_LENGTH), np.uint8)
         steps, items = np.zeros((size, size, 2), np.int64), np.full(size, _UNWANTED, np.int64)
         for node, key, following in edges:
             if key == b"*":
@@ -200,5 +201,5 @@ class JsonIndex:
         row[np.searchsorted(owners, starts, "right") - 1] = np.arange(len(starts))
         return values.take(pa.array(row, mask=row < 0))
 
-    def is_one_of(self, path: str, owners: Offsets, values: Iterable[str]) -> spans.Mask:
-        return spans.as_mask(pc.is_in(self.column(path, owners), pa.array(values)))
+    def is_one_of(self, path: str, owners: Offsets, values: Iterable[str]) -> Mask:
+        return as_mask(pc.is_in(self.column(path, owners), pa.array(values)))

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from importlib import import_module
-from io import BytesIO
 from itertools import pairwise
 from typing import IO, NamedTuple
 
@@ -12,17 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.models.arrays.columns import concatenate, replace_where, whole
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Spans
-from deroman.normalize.formats.options import ReadOptions
+from deroman.normalize.formats.input_file import BLOCK_BYTES, Extent, InputFile
 from deroman.normalize.formats.protected_parts import CHAT_MARK, GAP, noted
-from deroman.normalize.formats.source import BLOCK_BYTES, MB, Part, Source
 from deroman.normalize.formats.spans import Offsets
-from deroman.normalize.formats.tables.cells import concatenate, whole
-from deroman.normalize.formats.tables.table import ArrowRows, Results, Rows, TableFile, Texts
-from deroman.normalize.formats.times import TIME, day_comes_first, read_times
+from deroman.normalize.formats.tables.columns import Roles
+from deroman.normalize.formats.tables.rows import ArrowRows, Rows
+from deroman.normalize.formats.tables.table import Results, TableFile, Texts
+from deroman.normalize.formats.times import TIME
 
-SIZE_LIMIT = 1024 * MB
 SCHEMA = pa.schema(
     (name, TIME if name == "created_at" else pa.string())
     for name in ("id", "author", "created_at", "text", "author_id", "chat")
@@ -31,8 +30,8 @@ SCHEMA = pa.schema(
 
 @dataclass
 class _MessageRows(ArrowRows):
-    kept: dict[int, list[int]] = field(default_factory=dict)
-    """For some rows, where the kept parts of the text start and end."""
+    protected: dict[int, list[int]] = field(default_factory=dict)
+    """For some rows, where the protected parts of the text start and end."""
     absent: Collection[str] = ()
     """The columns that this format never fills."""
     details: Details = field(default_factory=dict)
@@ -41,9 +40,9 @@ class _MessageRows(ArrowRows):
         own = super().others({*used, *self.absent})
         extras = pc.replace_substring_regex(own, r"^\{", f"{{{CHAT_MARK},")
         extras = extras.fill_null(f"{{{CHAT_MARK}}}")
-        rows = np.isin(np.arange(len(self)), list(self.kept))
-        new = map(noted, extras.filter(rows).to_pylist(), self.kept.values())
-        return spans.replace_where(extras, rows, list(new))
+        rows = np.isin(np.arange(len(self)), list(self.protected))
+        new = map(noted, extras.filter(rows).to_pylist(), self.protected.values())
+        return replace_where(extras, rows, list(new))
 
 
 class _Batch(NamedTuple):
@@ -68,39 +67,41 @@ def _join(parts: pa.Array, bounds: Offsets, separator: str) -> pa.Array:
     return pc.binary_join(pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), parts), separator)
 
 
-def _parse(source: Source, format: str) -> Messages:
-    content = BytesIO()
-    for chunk in source.chunks():
-        content.write(chunk)
-        if max(content.tell(), source.size) > SIZE_LIMIT:
-            raise source.error(f"is larger than the limit for a chat log, {SIZE_LIMIT // MB} MB")
-    messages: Messages = import_module(f"{__package__}.{format}").read(source, content.getvalue())
-    pa.default_memory_pool().release_unused()
-    return messages
-
-
 class ChatLog(TableFile):
     """As a table it has a row for each message; in its own format only the messages change."""
 
-    def __init__(self, source: Source, options: ReadOptions, format: str) -> None:
-        super().__init__(
-            source, ReadOptions(author_column="" if options.author_column == "" else None)
-        )
+    def __init__(self, file: InputFile, format: str) -> None:
+        super().__init__(file)
         self.format = format
         self.columns = SCHEMA.names
 
+    @property
+    def partition(self) -> dict[str, str | None]:
+        return {}
+
+    def roles(self) -> Roles:
+        author = None if self.file.read_options.author_column == "" else "author"
+        return Roles("text", author, "id", ("created_at",), ("author_id",))
+
     @cached_property
     def _log(self) -> Messages:
-        return _parse(self.source, self.format)
+        reader = import_module(f"{__package__}.{self.format}")
+        messages: Messages = reader.read(self.file, self.file.whole())
+        pa.default_memory_pool().release_unused()
+        return messages
 
-    def _batches(self) -> Iterator[_Batch]:
+    @cached_property
+    def _details(self) -> Details:
+        return self._log.details()
+
+    def _span_batches(self) -> Iterator[_Batch]:
         log = self._log
         sizes = np.cumsum(log.spans.end - log.spans.start)
         full = np.flatnonzero(np.diff(sizes // (BLOCK_BYTES // 2), prepend=0))
         for first, last in pairwise(np.unique([0, *log.spans.message[full], len(log.writers)])):
             part = log.spans.where(slice(*np.searchsorted(log.spans.message, [first, last])))
             raw = spans.as_text(part.raw(log.data))
-            sent = np.flatnonzero((part.kind < Kind.KEPT) & (spans.lengths(raw) > 0))
+            sent = np.flatnonzero((part.kind < Kind.PROTECTED) & (spans.lengths(raw) > 0))
             groups = np.flatnonzero(np.diff(part.message[sent], prepend=-1, append=-1))
             typed = self._unescaped(raw.take(sent))
             yield _Batch(
@@ -116,7 +117,7 @@ class ChatLog(TableFile):
         return self._log.escaping.read(raw) if self._log.escaping else raw
 
     def texts(self) -> Iterator[Texts]:
-        for batch in self._batches():
+        for batch in self._span_batches():
             writers = self._log.writers.take(batch.speaking) if self.roles().author else None
             yield _join(batch.typed, batch.groups, GAP), writers
 
@@ -126,12 +127,12 @@ class ChatLog(TableFile):
         own_gaps = pc.count_substring(batch.typed, GAP).to_numpy()
         bounds = np.append(0, np.cumsum(own_gaps + 1))
         if bounds[-1] != len(shares):
-            raise self.source.error("a reading in --words must not hold the character U+FFFC")
+            raise self.file.error("a reading in --words must not hold the character U+FFFC")
         return _join(shares, bounds, GAP)
 
     def write(self, sink: IO[bytes], results: Results) -> None:
         log = self._log
-        encoding = log.encoding or self.source.encoding
+        encoding = log.encoding or (self.file.encoding if self.file.bom else "utf-8")
 
         def put(data: pa.Buffer | memoryview) -> None:
             recoded = encoding != "utf-8"
@@ -139,9 +140,9 @@ class ChatLog(TableFile):
                 str(data, "utf-8").encode(encoding, "xmlcharrefreplace") if recoded else data
             )
 
-        sink.write(self.source.bom)
+        sink.write(self.file.bom)
         done = 0
-        for batch in self._batches():
+        for batch in self._span_batches():
             if not len(batch.sent):
                 continue
             native = self._converted(batch, results(len(batch.speaking)))
@@ -163,43 +164,46 @@ class ChatLog(TableFile):
         unsent = shown.copy()
         unsent[batch.sent] = False
         raw = part.where(unsent).raw(self._log.data).to_pylist()
-        kept = pa.array([text.decode(errors="replace") for text in raw], pa.string())
+        others = pa.array([text.decode(errors="replace") for text in raw], pa.string())
         order = np.cumsum(unsent) - 1 + len(sent)
         order[batch.sent] = np.arange(len(sent))
         part = part.where(shown)
-        texts = pa.concat_arrays([sent, self._unescaped(kept)]).take(order[shown])
+        texts = pa.concat_arrays([sent, self._unescaped(others)]).take(order[shown])
         breaks = (part.kind == Kind.LINE) & (np.diff(part.message, prepend=-1) == 0)
         return part, concatenate(pc.if_else(breaks, "\n", ""), texts)
 
     def _tables(self) -> Iterator[tuple[_Batch, _MessageRows]]:
-        details = self._log.details()
-        day_first = cache(lambda: day_comes_first([details["created_at"]]))
-        for batch in self._batches():
+        for batch in self._span_batches():
             first, nothing = batch.messages.start, pa.nulls(len(batch.messages), pa.string())
-            columns = {
-                name: column[first : batch.messages.stop] for name, column in details.items()
+            details = {
+                k: column[first : batch.messages.stop] for k, column in self._details.items()
             }
-            known = {
-                "written_time": columns["created_at"],
-                "handle": columns.get("handle", nothing),
-            }
-            columns["created_at"] = read_times(columns["created_at"], day_first)
             shown = self._shown(batch, batch.typed)
-            columns["text"] = _by_message(batch.messages, *shown)
+            columns = details | {
+                "created_at": self.times.read(details["created_at"]),
+                "text": _by_message(batch.messages, *shown),
+            }
             table = pa.table([columns.get(name, nothing) for name in SCHEMA.names], schema=SCHEMA)
             absent = set(SCHEMA.names) - set(columns)
-            yield batch, _MessageRows(table, (), _kept_bounds(first, *shown), absent, known)
+            yield batch, _MessageRows(table, (), _protected_bounds(first, *shown), absent, details)
+
+    def written_times(self, rows: Rows) -> pa.Array:
+        assert isinstance(rows, _MessageRows)
+        return rows.details["created_at"]
+
+    def _all_written_times(self) -> list[pa.Array]:
+        return [self._details["created_at"]]
 
     def post_columns(self, rows: Rows) -> Details:
         assert isinstance(rows, _MessageRows)
-        bounds = pa.array(map(rows.kept.get, range(len(rows))), pa.list_(pa.int32()))
-        details = rows.details | {"protected": bounds}
-        return {k: v for k, v in details.items() if k != "handle" or self.roles().author}
+        bounds = pa.array(map(rows.protected.get, range(len(rows))), pa.list_(pa.int32()))
+        names = ("chat_id", "handle") if self.roles().author else ("chat_id",)
+        return {"protected": bounds} | {k: v for k, v in rows.details.items() if k in names}
 
     def schema(self) -> pa.Schema:
         return SCHEMA
 
-    def batches(self, part: Part | None = None, *, brief: bool = False) -> Iterator[ArrowRows]:
+    def _batches(self, extent: Extent | None, brief: bool) -> Iterator[ArrowRows]:
         return (rows for _, rows in self._tables())
 
     def converted(self, results: Results) -> Iterator[tuple[Rows, pa.Table]]:
@@ -217,14 +221,14 @@ def _by_message(messages: range, shown: Spans, texts: pa.Array) -> pa.Array:
     return _join(texts, bounds, "")
 
 
-def _kept_bounds(first_message: int, shown: Spans, texts: pa.Array) -> dict[int, list[int]]:
+def _protected_bounds(first_message: int, shown: Spans, texts: pa.Array) -> dict[int, list[int]]:
     offsets = np.append(0, np.cumsum(pc.utf8_length(texts).to_numpy()))
-    kept = np.flatnonzero(shown.kind == Kind.KEPT)
-    origins = offsets[np.searchsorted(shown.message, shown.message[kept])]
+    protected = np.flatnonzero(shown.kind == Kind.PROTECTED)
+    origins = offsets[np.searchsorted(shown.message, shown.message[protected])]
     rows = [
-        shown.message[kept] - first_message,
-        offsets[kept] - origins,
-        offsets[kept + 1] - origins,
+        shown.message[protected] - first_message,
+        offsets[protected] - origins,
+        offsets[protected + 1] - origins,
     ]
     bounds: dict[int, list[int]] = {}
     for row, start, end in np.transpose(rows).tolist():

@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deroman.models.arrays.columns import Mask, matches
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import Escaping
-from deroman.normalize.formats.spans import Mask, Offsets
+from deroman.normalize.formats.spans import Offsets
 
 _AT_ONCE = 50_000
 """So many messages are held as Python objects at a time."""
@@ -27,8 +28,8 @@ class Kind(IntEnum):
     """The same, read as a new line of the message: a poll's answer."""
     HIDDEN = 2
     """Converted, but no part of the message's text."""
-    KEPT = 3
-    """Part of the text that is not converted: a mention, code."""
+    PROTECTED = 3
+    """Extent of the text that is not converted: a mention, code."""
     ECHO = 4
     """A second copy of another span, which it follows in everything."""
 
@@ -74,7 +75,7 @@ class Spans(NamedTuple):
         return spans.cut(data, self.start, self.end)
 
     def carved(self, data: bytes, pattern: str, hint: str | None = None) -> "Spans":
-        """Without the pattern's matches; those of a group named `kept` stay in the text.
+        """Without the pattern's matches; those of a group named `protected` stay in the text.
 
         Only spans with a match of `hint` are searched. Without one, RE2 must accept the pattern.
         """
@@ -85,7 +86,7 @@ class Spans(NamedTuple):
 
     def _carved(self, data: bytes, pattern: re.Pattern[str], hint: str) -> "Spans":
         texts = spans.as_text(self.raw(data))
-        hit = spans.matches(texts, hint)
+        hit = matches(texts, hint)
         columns = (column.tolist() for column in self.where(hit)[:4])
         carved = [
             (message, *piece)
@@ -107,14 +108,15 @@ def _carve(
             yield start, middle, kind
         kind = Kind.TYPED  # only a span's first piece starts a line
         start, done = middle + len(found[0].encode()), found.end()
-        if found.lastgroup == "kept":
-            yield middle, start, Kind.KEPT
+        if found.lastgroup == "protected":
+            yield middle, start, Kind.PROTECTED
     if done < len(text):
         yield start, start + len(text[done:].encode()), kind
 
 
 Details = dict[str, pa.Array]
-"""Strings for each message: `author` and `created_at`, and perhaps `id`, `author_id` and `chat`."""
+"""Strings for each message: `author` and `created_at`, and perhaps `id`, `author_id`,
+`handle`, `chat` and `chat_id`."""
 
 
 @dataclass

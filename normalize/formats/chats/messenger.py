@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.models.arrays.columns import Mask, matches
 from deroman.normalize.formats.chats import escaping
 from deroman.normalize.formats.chats.json_index import JsonIndex
 from deroman.normalize.formats.chats.messages import Messages, Spans, only_sent
-from deroman.normalize.formats.source import Source
-from deroman.normalize.formats.spans import Mask, matches
+from deroman.normalize.formats.input_file import InputFile
 
 _FIELDS = (
     *("sender_name", "timestamp_ms", "content", "is_unsent", "call_duration", "type"),
@@ -56,9 +56,9 @@ def _tells_of_sender(texts: pa.Array, senders: pa.Array) -> Mask:
     return told
 
 
-def read(source: Source, data: bytes) -> Messages:
+def read(file: InputFile, data: bytes) -> Messages:
     paths = ["title", "threadName", *(f"messages.*.{field}" for field in _FIELDS)]
-    index = JsonIndex(source, data, _escaping(data), paths)
+    index = JsonIndex(file, data, _escaping(data), paths)
     entries = index.starts("messages.*")
 
     def either(*keys: str) -> pa.Array:
@@ -66,7 +66,7 @@ def read(source: Source, data: bytes) -> Messages:
 
     senders, texts = either("sender_name", "senderName"), either("content", "text")
     if len(entries) and senders.null_count == len(entries):
-        raise source.unknown("its messages are not laid out as Messenger's or Instagram's")
+        raise file.unknown("its messages are not laid out as Messenger's or Instagram's")
     notice = matches(texts, _NOTICE) | matches(either("call_duration"), "")
     notice |= index.is_one_of("messages.*.type", entries, ["Call", "Subscribe", "Unsubscribe"])
     wordless = matches(texts, _STAND_IN) | _tells_of_sender(texts, senders)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from deroman.normalize.formats.chats.escaping import XML
 from deroman.normalize.formats.chats.messages import Collector, Messages
-from deroman.normalize.formats.source import Source
+from deroman.normalize.formats.input_file import InputFile
 
 OWNER = "me"
 
@@ -47,18 +47,18 @@ class _Message:
         collector.add(self.texts, name, said["date"], author_id=self.address)
 
 
-def read(source: Source, data: bytes) -> Messages:
-    source.check_utf8(data)
+def read(file: InputFile, data: bytes) -> Messages:
+    file.check_utf8(data)
     if not re.search(rb"<smses\b", data):
-        raise source.unknown("this is not SMS Backup & Restore's XML, which has <smses>")
+        raise file.unknown("this is not SMS Backup & Restore's XML, which has <smses>")
     if not re.search(rb"</smses\s*>|<smses\b[^>]*/>", data):
-        raise source.error_at(data, len(data), "</smses> is missing; is the file cut short?")
+        raise file.error_at(data, len(data), "</smses> is missing; is the file cut short?")
     collector, message = Collector(), None
     for tag in _TAG.finditer(data):
         if not tag[1]:
             continue
         if not tag[5]:
-            raise source.error_at(data, tag.start(), f"a broken <{tag[1].decode()}> tag")
+            raise file.error_at(data, tag.start(), f"a broken <{tag[1].decode()}> tag")
         said = _Attributes(data, tag)
         if tag[1] in (b"sms", b"mms"):
             if message:

@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow.compute as pc
 
+from deroman.models.arrays.columns import as_mask, concatenate
 from deroman.normalize.formats.chats.escaping import json_escaping
 from deroman.normalize.formats.chats.json_index import JsonIndex
 from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Spans, only_sent
-from deroman.normalize.formats.source import Source
-from deroman.normalize.formats.spans import Offsets, as_mask
+from deroman.normalize.formats.input_file import InputFile
+from deroman.normalize.formats.spans import Offsets
 
 _WORDS = (
     "plain",
@@ -26,14 +27,12 @@ _FIELDS = (
 )
 
 
-def read(source: Source, data: bytes) -> Messages:
-    paths = ["name", *(f"messages.*.{field}" for field in _FIELDS)]
-    index = JsonIndex(
-        source, data, json_escaping(data), paths, ["chats.list.*", "left_chats.list.*"]
-    )
+def read(file: InputFile, data: bytes) -> Messages:
+    paths = ["name", "id", *(f"messages.*.{field}" for field in _FIELDS)]
+    index = JsonIndex(file, data, json_escaping(data), paths, ["chats.list.*", "left_chats.list.*"])
     entries = index.starts("messages.*")
     if len(entries) and not len(index.starts("messages.*.type")):
-        raise source.unknown("its messages are not laid out as Telegram's")
+        raise file.unknown("its messages are not laid out as Telegram's")
     text = Spans.merged(
         [
             index.strings("messages.*.text", entries),
@@ -50,13 +49,15 @@ def read(source: Source, data: bytes) -> Messages:
 
     def details() -> Details:
         chats = index.starts("")
+        chat_of = np.searchsorted(chats, entries) - 1
         dates = (index.column(f"messages.*.{key}", entries) for key in ("date_unixtime", "date"))
         return {
             "id": index.column("messages.*.id", entries),
             "author": names,
             "author_id": ids,
             "created_at": pc.coalesce(*dates),
-            "chat": index.column("name", chats).take(np.searchsorted(chats, entries) - 1),
+            "chat": index.column("name", chats).take(chat_of),
+            "chat_id": concatenate("telegram:", index.column("id", chats)).take(chat_of),
         }
 
     found = Messages(
@@ -69,7 +70,7 @@ def _entities(index: JsonIndex, path: str, entries: Offsets) -> Spans:
     entities = index.starts(path)
     texts = index.strings(f"{path}.text", entities)
     words = index.is_one_of(f"{path}.type", entities, _WORDS)[texts.message]
-    kinds = np.where(words, Kind.TYPED, Kind.KEPT).astype(np.int8)
+    kinds = np.where(words, Kind.TYPED, Kind.PROTECTED).astype(np.int8)
     return Spans.of(np.searchsorted(entries, texts.start) - 1, texts.start, texts.end, kinds)
 
 

@@ -4,7 +4,7 @@ import re
 
 from deroman.normalize.formats.chats.escaping import HTML
 from deroman.normalize.formats.chats.messages import Collector, Messages
-from deroman.normalize.formats.source import Source
+from deroman.normalize.formats.input_file import InputFile
 
 _CHARSET = re.compile(rb"""charset=["']?(?:windows-|cp)1251""", re.IGNORECASE)
 _MESSAGE = re.compile(
@@ -21,31 +21,31 @@ _HEADER = re.compile(
 _MARKUP = r"</?(?!br\b)[a-zA-Z][^<>]*>"
 
 
-def _is_legacy(source: Source, data: bytes) -> bool:
+def _is_legacy(file: InputFile, data: bytes) -> bool:
     """An editor that saves a page as UTF-8 leaves its charset declaration as it was."""
     return (
-        not source.bom
+        not file.bom
         and bool(_CHARSET.search(data))
-        and (data.isascii() or "\ufffd" in source.head[:-1])
+        and (data.isascii() or "\ufffd" in file.head[:-1] or file.encoding == "cp1251")
     )
 
 
-def read(source: Source, data: bytes) -> Messages:
-    legacy = _is_legacy(source, data)
-    if legacy:
+def read(file: InputFile, data: bytes) -> Messages:
+    legacy = _is_legacy(file, data)
+    if legacy and file.encoding == "utf-8":
         try:
             data = data.decode("cp1251").encode()
         except UnicodeDecodeError as error:
-            raise source.error_at(
+            raise file.error_at(
                 data, error.start, "not windows-1251 text, as the page says"
             ) from None
-    source.check_utf8(data)
+    file.check_utf8(data)
     if b"message__header" not in data:
-        raise source.unknown("this is not a page of messages from a VK archive")
+        raise file.unknown("this is not a page of messages from a VK archive")
     collector = Collector()
     for message in _MESSAGE.finditer(data):
         if message["text"] is not None and not message["end"]:
-            raise source.error_at(
+            raise file.error_at(
                 data, message.start(), "a message has no end; is the file cut short?"
             )
         header = _HEADER.match(message["header"].decode())

@@ -7,15 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.models.arrays.columns import matches
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats import line_patterns
 from deroman.normalize.formats.chats.escaping import LINES
 from deroman.normalize.formats.chats.line_patterns import MARKS, PASTED_HEADER, WHATSAPP_SENDER
 from deroman.normalize.formats.chats.messages import Collector, Details, Messages, Spans
-from deroman.normalize.formats.source import BLOCK_BYTES, Source
+from deroman.normalize.formats.input_file import BLOCK_BYTES, InputFile
 
 _HEADER_BYTES = 200
-_LONGEST_NAME = 100
+_MAX_NAME_LENGTH = 100
 _NOTICE = r" (?:changed|created|pinned) (?:the|this|a|group) |end-to-end encrypted"
 _LRM = "\u200e"
 _M = f"[{MARKS}]{{0,4}}"
@@ -47,7 +48,7 @@ _POLL = "(?:POLL|SONDAGE|ENCUESTA|ENQUETE|UMFRAGE|SONDAGGIO|ОПРОС) ?:"
 _OPTION = "(?:OPTION|OPCIÓN|OPÇÃO|OPZIONE|ВАРИАНТ(?: ОТВЕТА)?) ?: "
 _VOTES = rf" \({_M}[0-9]+ (?:vot|Stimme|голос)[^\s)]*\)"
 _KEPT = (
-    rf"(?P<kept>@\u2068[^\u2068\u2069\n]*\u2069"
+    rf"(?P<protected>@\u2068[^\u2068\u2069\n]*\u2069"
     rf"|^{PASTED_HEADER}|^{_M}(?:{_POLL}|{_OPTION})|{_VOTES})"
 )
 _ATTACHED = (
@@ -65,7 +66,7 @@ _HINT = (
 def _is_a_name(sender: str) -> bool:
     """A notice can have `: ` too: after a sentence, or inside a group's quoted title."""
     open_quote = sum(map(sender.count, '"“”„')) % 2 or sender.count("«") != sender.count("»")
-    return 0 < len(sender) <= _LONGEST_NAME and not open_quote and not re.search(_NOTICE, sender)
+    return 0 < len(sender) <= _MAX_NAME_LENGTH and not open_quote and not re.search(_NOTICE, sender)
 
 
 def _prefix_lengths(lines: pa.Array, pattern: str) -> spans.Offsets:
@@ -73,11 +74,11 @@ def _prefix_lengths(lines: pa.Array, pattern: str) -> spans.Offsets:
     return spans.lengths(lines) - spans.lengths(rest)
 
 
-def read(source: Source, data: bytes) -> Messages:
-    source.check_utf8(data)
-    style = line_patterns.whatsapp_style(source.head.splitlines())
+def read(file: InputFile, data: bytes) -> Messages:
+    file.check_utf8(data)
+    style = line_patterns.whatsapp_style(file.head.splitlines())
     if style is None:
-        raise source.unknown("no line starts with a date and a time as WhatsApp writes them")
+        raise file.unknown("no line starts with a date and a time as WhatsApp writes them")
     _, family, header = style
     collector = Collector()
     for start, end in _stretches(data, re.compile(header)):
@@ -118,13 +119,13 @@ def _read_stretch(data: bytes, family: str, header: str) -> tuple[Spans, Details
         coded.indices.to_numpy()
     ]
     raw = cut(texts.start, texts.end)
-    wordless = spans.matches(raw, _WORDLESS)
+    wordless = matches(raw, _WORDLESS)
     app_text = _APP_TEXT
     if family == "ios":
         # Notices have a sender here. Media have the same mark, but also before the header.
-        marked = spans.matches(raw, f"^{_LRM}") & ~spans.matches(raw, f"^{_M}{_POLL}")
-        sent &= ~marked | wordless | spans.matches(cut(starts, named), f"^{_LRM}")
-        wordless |= marked & ~spans.matches(raw, "\n")
+        marked = matches(raw, f"^{_LRM}") & ~matches(raw, f"^{_M}{_POLL}")
+        sent &= ~marked | wordless | matches(cut(starts, named), f"^{_LRM}")
+        wordless |= marked & ~matches(raw, "\n")
         app_text = f"{_APP_TEXT}|{_IOS_APP_TEXT}"
     texts = texts._replace(message=np.cumsum(sent) - 1).where(sent & ~wordless)
     details = {"author": senders.filter(sent), "created_at": cut(starts[sent], named[sent])}

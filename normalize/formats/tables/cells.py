@@ -9,6 +9,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.models.arrays.columns import concatenate, whole
 from deroman.normalize.formats.spans import present
 
 to_json = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
@@ -16,17 +17,6 @@ to_json = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
 _JSON_ESCAPES = {c: to_json(c).decode()[1:-1] for c in ("\\", '"', *map(chr, range(32)))}
 _INT64 = range(-(1 << 63), 1 << 63)
 _EXACT_IN_FLOAT = 1 << 53
-
-
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    if not isinstance(column, pa.ChunkedArray):
-        return column
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-
-def concatenate(*parts: pa.Array | str) -> pa.Array:
-    """Row by row, the parts end to end."""
-    return pc.binary_join_element_wise(*parts, "")
 
 
 def null_if_empty(strings: pa.Array) -> pa.Array:

@@ -6,30 +6,29 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from deroman.normalize.formats import spans
-from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import NOT_UTF8, Part, Source
+from deroman.models.arrays.columns import as_mask, whole
+from deroman.normalize.formats.input_file import NOT_UTF8, Extent, InputFile
 from deroman.normalize.formats.spans import count_lines
-from deroman.normalize.formats.tables.cells import whole
 from deroman.normalize.formats.tables.columns import added_names, unique_names
 from deroman.normalize.formats.tables.dialects import find_layout
 from deroman.normalize.formats.tables.fields import scan_blocks
 from deroman.normalize.formats.tables.formulas import guard, unguard
-from deroman.normalize.formats.tables.table import ArrowRows, Reject, Results, TableFile
+from deroman.normalize.formats.tables.rows import ArrowRows, Reject
+from deroman.normalize.formats.tables.table import Results, TableFile
 from deroman.normalize.formats.tables.writers import write_delimited
 
 
 class Delimited(TableFile):
-    def __init__(self, source: Source, options: ReadOptions, format: str) -> None:
-        super().__init__(source, options)
+    def __init__(self, file: InputFile, format: str) -> None:
+        super().__init__(file)
         self.format = format
-        self._layout = find_layout(source, options, "\t" if format == "tsv" else ",")
+        self._layout = find_layout(file, "\t" if format == "tsv" else ",")
         self.columns = unique_names(unguard(pa.array(self._layout.header, pa.string())).to_pylist())
 
-    def batches(self, part: Part | None = None, *, brief: bool = False) -> Iterator[ArrowRows]:
+    def _batches(self, extent: Extent | None, brief: bool) -> Iterator[ArrowRows]:
         if not self.columns:
             return
-        names = self.roles().needed if brief else self.columns
+        names = self.needed() if brief else self.columns
         for rows in self._as_written(names):
             columns = [unguard(whole(column)) for column in rows.cells.columns]
             yield ArrowRows(pa.table(columns, names), rows.rejects)
@@ -42,7 +41,9 @@ class Delimited(TableFile):
             for rows in self._as_written(self.columns)
             if len(rows)
         )
-        header = [*self._layout.header, *added_names(self.columns)]
+        header = (
+            [*self._layout.header, *added_names(self.columns)] if self._layout.first_row else []
+        )
         dialect = self._layout.dialect
         # Only a file that was read as unquoted TSV is sure to have no tab or line break in a cell.
         write_delimited(
@@ -56,9 +57,9 @@ class Delimited(TableFile):
     def _as_written(self, names: list[str]) -> Iterator[ArrowRows]:
         """The rows below the header that are not blank, with any formula guard still on."""
         width, to_skip, line = len(self.columns), self._layout.first_row, 1
-        for fields in scan_blocks(self.source.blocks(), self._layout.dialect):
+        for fields in scan_blocks(self.file.blocks(), self._layout.dialect):
             values, widths, firsts = fields.values, fields.widths, fields.row_fields[:-1]
-            undecoded = spans.as_mask(values.is_null())
+            undecoded = as_mask(values.is_null())
             filled = fields.filled()
             wanted = fields.in_row(filled)
             if width == 1:

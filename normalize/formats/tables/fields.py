@@ -14,14 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deroman.models.arrays.columns import Mask, as_mask
 from deroman.models.arrays.jit import kernel, subkernel
 from deroman.normalize.formats import spans
-from deroman.normalize.formats.source import LINE_LIMIT
-from deroman.normalize.formats.spans import Mask, Offsets
+from deroman.normalize.formats.input_file import MAX_LINE_BYTES
+from deroman.normalize.formats.spans import Offsets
 
 _LF, _CR, _SPACE, _QUOTE = b'\n\r "'
 _STRAY, _UNFINISHED = -1, -2
-_QUOTED_LIMIT = LINE_LIMIT // 4
+_MAX_QUOTED_BYTES = MAX_LINE_BYTES // 4
 
 
 class Dialect(NamedTuple):
@@ -47,7 +48,7 @@ def _closing_quote(data: NDArray[np.uint8], start: int, delimiter: int, final: b
             if after == len(data) or data[after] == delimiter:
                 return at
             return at if data[after] == _LF or data[after] == _CR else _STRAY
-    return _STRAY if final or at - start > _QUOTED_LIMIT else _UNFINISHED
+    return _STRAY if final or at - start > _MAX_QUOTED_BYTES else _UNFINISHED
 
 
 @kernel
@@ -106,11 +107,11 @@ class Fields:
         """Unless `final`, a row whose quote is still open at the end is left out."""
         delimiter = ord(dialect.delimiter) if dialect.delimiter else -1
         codes = np.frombuffer(data, np.uint8)
-        most_rows = spans.count_lines(data) + 2
-        most_fields = most_rows + np.count_nonzero(codes == delimiter)
-        starts, ends = np.empty((2, most_fields), np.int64)
-        quoted = np.empty(most_fields, np.bool_)
-        row_fields, row_starts = np.zeros((2, most_rows), np.int64)
+        max_rows = spans.count_lines(data) + 2
+        max_fields = max_rows + np.count_nonzero(codes == delimiter)
+        starts, ends = np.empty((2, max_fields), np.int64)
+        quoted = np.empty(max_fields, np.bool_)
+        row_fields, row_starts = np.zeros((2, max_rows), np.int64)
         arrays = (starts, ends, quoted, row_fields, row_starts)
         rows = _scan(codes, delimiter, dialect.quoting, dialect.padded, final, *arrays)
         done = row_fields[rows]
@@ -137,7 +138,7 @@ class Fields:
 
     def filled(self) -> Mask:
         """For each field, whether it holds more than spaces."""
-        return (self.ends > self.starts) & ~spans.as_mask(pc.ascii_is_space(self.values))
+        return (self.ends > self.starts) & ~as_mask(pc.ascii_is_space(self.values))
 
     def in_row(self, flags: Mask) -> Mask:
         """For each row, whether any of its fields is flagged."""

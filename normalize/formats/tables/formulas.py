@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.normalize.formats.spans import Mask, matches
-from deroman.normalize.formats.tables.cells import as_strings, concatenate, is_number
+from deroman.models.arrays.columns import Mask, concatenate, matches
+from deroman.normalize.formats.tables.cells import as_strings, is_number
 
 # A cell that already looks guarded is guarded again, so that taking one apostrophe off is exact.
 _LEAD = r"""^'*[\s"]*"""

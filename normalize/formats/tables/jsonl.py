@@ -12,17 +12,17 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.models.arrays.columns import concatenate
 from deroman.models.errors import DeromanError
 from deroman.normalize.formats import spans
-from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import NOT_UTF8, Part, Source
+from deroman.normalize.formats.input_file import NOT_UTF8, Extent, InputFile
 from deroman.normalize.formats.tables import cells
-from deroman.normalize.formats.tables.columns import AUTHOR_NAMES, Roles, added_names
-from deroman.normalize.formats.tables.table import RecordFile, RecordRows, Reject, Results
+from deroman.normalize.formats.tables.columns import AUTHOR_NAMES, Roles, added_names, find_roles
+from deroman.normalize.formats.tables.rows import Record, RecordRows, Reject, value_at
+from deroman.normalize.formats.tables.table import RecordFile, Results
 
-Record = dict[str, Any]
-
-_SAMPLE_LINES = 1000
+SAMPLE_RECORDS = 1000
+_MAX_DEPTH = 6
 _BLANK = " \t\v\f"
 _UNREADABLE = (ValueError, RecursionError, ArithmeticError)
 _decode_all = msgspec.json.Decoder(Record, float_hook=Decimal).decode
@@ -48,38 +48,67 @@ def _decode_leniently(line: bytes) -> Record:
     return _decode_all(halves.decode("utf-16", "replace"))
 
 
+def inner_paths(records: list[Record], prefix: str = "") -> list[str]:
+    """The dotted path of each value inside a member that is always an object."""
+    paths = []
+    for key in dict.fromkeys(chain(*records)) if prefix.count(".") < _MAX_DEPTH else ():
+        values = [record[key] for record in records if record.get(key) is not None]
+        paths += [prefix + key] if prefix else []
+        if values and all(isinstance(value, dict) for value in values):
+            paths += inner_paths(values, f"{prefix}{key}.")
+    return paths
+
+
 class JsonLines(RecordFile):
     format = "jsonl"
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        super().__init__(source, options)
+    def __init__(self, file: InputFile) -> None:
+        super().__init__(file)
         self.columns = []
-        lines = next(source.blocks(), b"").splitlines()
-        self._learn(self._parse(lines[:_SAMPLE_LINES], _decode_all)[0])
+        self._roles: Roles | None = None
+        self._lines_before: dict[Extent | None, int] = {}
+        sample, _ = self._parse(next(self._blocks(), (b"", []))[1][:SAMPLE_RECORDS])
+        self._learn(sample)
+        self.paths = inner_paths(sample)
         with suppress(DeromanError):  # said again to whoever needs a text column
             self.roles()
 
-    def parts(self) -> list[Part | None]:
-        return self.source.line_parts()
+    def _blocks(self, extent: Extent | None = None) -> Iterator[tuple[bytes, list[bytes]]]:
+        """Each stretch of the file, with its records."""
+        return ((block, block.splitlines()) for block in self.file.blocks(extent))
+
+    def _place(self, extent: Extent | None, index: int) -> str:
+        if extent not in self._lines_before:
+            self._lines_before[extent] = self.file.lines_before(extent)
+        return f"line {self._lines_before[extent] + index + 1}"
+
+    def extents(self) -> list[Extent | None]:
+        return self.file.line_extents()
 
     def roles(self) -> Roles:
         """Once found, they hold for the whole file, whatever keys come later."""
-        roles = super().roles()
-        author = roles.author or self.options.author_column
-        self.options = replace(self.options, text_column=roles.text, author_column=author)
-        return roles
+        file = self.file
+        if self._roles:
+            author = self._roles.author or file.read_options.author_column
+            found = replace(file.read_options, text_column=self._roles.text, author_column=author)
+            file = replace(file, read_options=found)
+        self._roles = find_roles(file, self.columns, self.paths, list(self.partition))
+        return self._roles
 
     def _learn(self, records: list[Record]) -> None:
         if not set().union(*records) <= set(self.columns):
             self.columns = list(dict.fromkeys(chain(self.columns, *records)))
 
     def _parse(
-        self, lines: list[bytes], decode: Callable[[bytes], Record], text: str | None = None
+        self,
+        lines: list[bytes],
+        decode: Callable[[bytes], Record] = _decode_all,
+        text: str | None = None,
     ) -> tuple[list[Record], dict[int, str]]:
         """The lines' records, and what is wrong with the other lines."""
         try:
             records = list(map(decode, lines))
-            if not {type(record.get(text or "")) for record in records} & {dict, list}:
+            if not set(map(type, RecordRows(records).values(text or ""))) & {dict, list}:
                 return records, {}
         except _UNREADABLE:
             pass
@@ -92,7 +121,7 @@ class JsonLines(RecordFile):
                     record = decode(line)
                 except _UNREADABLE:
                     record = _decode_leniently(line)
-                if text and isinstance(record.get(text), dict | list):
+                if text and isinstance(value_at(record, text), dict | list):
                     raise ValueError(f"{text} holds a list or an object, not a text")
                 records.append(record)
             except _UNREADABLE as error:
@@ -104,33 +133,33 @@ class JsonLines(RecordFile):
         watched = [*added_names(self.columns), *([] if self.roles().author else AUTHOR_NAMES)]
         return any(f'{name}"'.encode() in block for name in watched)
 
-    def batches(self, part: Part | None = None, *, brief: bool = False) -> Iterator[RecordRows]:
+    def _batches(self, extent: Extent | None, brief: bool) -> Iterator[RecordRows]:
         done = 0
-        for block in self.source.blocks(part):
-            lines = block.splitlines()
+        for block, lines in self._blocks(extent):
             decode: Callable[[bytes], Record] = _decode_all
             if brief and self.columns and not self._may_hold_new_key(block):
-                decode = _decoder_of(self.roles().needed)
-            records, faults = self._parse(lines, decode, self.options.text_column)
+                decode = _decoder_of(self.needed())
+            records, faults = self._parse(lines, decode, self._roles.text if self._roles else None)
             self._learn(records)
-            first = self.source.lines_before(part) + done + 1 if faults else 0
+            rejects = [
+                Reject(self._place(extent, done + i), reason, lines[i].decode(errors="replace"))
+                for i, reason in faults.items()
+            ]
             done += len(lines)
-            yield RecordRows(
-                records,
-                [
-                    Reject(f"line {first + i}", reason, lines[i].decode(errors="replace"))
-                    for i, reason in faults.items()
-                ],
-            )
+            yield RecordRows(records, rejects)
+
+    def _extended(self, records: pa.Array, results: Results) -> pa.Array:
+        """Each record with its results before the closing brace."""
+        found = results(len(records))
+        added = cells.json_members(found.rename_columns(added_names(self.columns)), "", "")
+        unclosed = pc.binary_slice(records.view(pa.binary()), 0, -1).view(pa.string())
+        members = pc.ascii_rtrim_whitespace(unclosed)
+        commas = pc.if_else(pc.equal(members, "{"), "", ",")
+        return concatenate(members, commas, added, "}")
 
     def write(self, sink: IO[bytes], results: Results) -> None:
-        names = added_names(self.columns)
-        for block in self.source.blocks():
+        for block in self.file.blocks():
             lines = spans.cut(block, *spans.split_lines(block)).view(pa.string())
             lines = pc.ascii_trim(lines, _BLANK)
             lines = lines.filter(spans.lengths(lines) > 0)
-            added = cells.json_members(results(len(lines)).rename_columns(names), "", "}\n")
-            unclosed = pc.binary_slice(lines.view(pa.binary()), 0, -1).view(pa.string())
-            unclosed = pc.ascii_rtrim(unclosed, _BLANK)
-            commas = pc.if_else(pc.equal(unclosed, "{"), "", ",")
-            sink.write(spans.joined(cells.concatenate(unclosed, commas, added)))
+            sink.write(spans.joined(concatenate(self._extended(lines, results), "\n")))

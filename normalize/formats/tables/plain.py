@@ -7,33 +7,37 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+from deroman.models.arrays.columns import as_mask, whole
 from deroman.normalize.formats import spans
-from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import NOT_UTF8, Part, Source
-from deroman.normalize.formats.tables.cells import whole
-from deroman.normalize.formats.tables.table import ArrowRows, Reject, Results, TableFile, Texts
+from deroman.normalize.formats.input_file import NOT_UTF8, Extent, InputFile
+from deroman.normalize.formats.tables.columns import Roles
+from deroman.normalize.formats.tables.rows import ArrowRows, Reject
+from deroman.normalize.formats.tables.table import Results, TableFile, Texts
 
 
 class PlainText(TableFile):
     format = "text"
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        super().__init__(source, ReadOptions())
+    def __init__(self, file: InputFile) -> None:
+        super().__init__(file)
         self.columns = ["text"]
 
-    def parts(self) -> list[Part | None]:
-        return self.source.line_parts()
+    def roles(self) -> Roles:
+        return Roles("text", None, None, ())
 
-    def batches(self, part: Part | None = None, *, brief: bool = False) -> Iterator[ArrowRows]:
+    def extents(self) -> list[Extent | None]:
+        return self.file.line_extents()
+
+    def _batches(self, extent: Extent | None, brief: bool) -> Iterator[ArrowRows]:
         done = 0
-        for block in self.source.blocks(part):
+        for block in self.file.blocks(extent):
             raw = spans.cut(block, *spans.split_lines(block))
             lines, rejects = spans.as_text(raw), []
             if lines.null_count:
-                first = self.source.lines_before(part) + done + 1
+                first = self.file.lines_before(extent) + done + 1
                 rejects = [
                     Reject(f"line {first + i}", NOT_UTF8, raw[i].as_py().decode(errors="replace"))
-                    for i in np.flatnonzero(spans.as_mask(lines.is_null()))
+                    for i in np.flatnonzero(as_mask(lines.is_null()))
                 ]
                 lines = lines.drop_null()
             done += len(raw)
@@ -43,8 +47,8 @@ class PlainText(TableFile):
         return ((rows.strings("text"), None) for rows in self.checked())
 
     def write(self, sink: IO[bytes], results: Results) -> None:
-        if self.source.bom:
+        if self.file.bom:
             sink.write(codecs.BOM_UTF8)
-        for block in self.source.blocks():
+        for block in self.file.blocks():
             starts, ends = spans.split_lines(block)
             sink.write(spans.splice(block, starts, ends, whole(results(len(starts))["native"])))

@@ -2,132 +2,26 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import IO, Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import Part, Source
-from deroman.normalize.formats.spans import matches, present
+from deroman.normalize.formats.input_file import Extent, InputFile
 from deroman.normalize.formats.tables import cells
-from deroman.normalize.formats.tables.columns import Roles, added_names, find_roles, folded
+from deroman.normalize.formats.tables.authors import read_authors
+from deroman.normalize.formats.tables.columns import Roles, added_names, find_roles
+from deroman.normalize.formats.tables.rows import RecordRows, Rows
 from deroman.normalize.formats.tables.writers import write_tables
+from deroman.normalize.formats.times import TimeReader
 
 RESULTS = pa.schema([("native", pa.string()), ("lang", pa.string()), ("confidence", pa.float32())])
 Results = Callable[[int], pa.Table]
 """Gives `native`, `lang` and `confidence` for the next so many texts."""
 Texts = tuple[pa.Array, pa.Array | None]
 """A batch for the converter: texts, and their authors."""
-
-_PROFILE_IDS = ("id", "id_str")
-_PROFILE_HANDLES = ("username", "screen_name", "acct", "handle")
-_PROFILE_NAMES = (*_PROFILE_IDS, "username", "screen_name", "name")
-
-
-class Authors(NamedTuple):
-    """For each row; null where the input does not say."""
-
-    name: pa.Array
-    id: pa.Array
-    handle: pa.Array
-
-    @property
-    def keys(self) -> pa.Array:
-        """Two people may share a name, and one may change it, so an id is preferred."""
-        return pc.coalesce(self.id, self.name)
-
-
-class Reject(NamedTuple):
-    place: str
-    reason: str
-    record: str
-
-
-@dataclass
-class ArrowRows:
-    """Rows whose columns each have one type."""
-
-    cells: pa.Table
-    rejects: Sequence[Reject] = ()
-
-    def __len__(self) -> int:
-        return len(self.cells)
-
-    def values(self, name: str) -> list[Any]:
-        values: list[Any] = self.cells[name].to_pylist()
-        return values
-
-    def strings(self, name: str) -> pa.Array:
-        return cells.as_strings(cells.whole(self.cells[name]))
-
-    def others(self, used: Collection[str | None]) -> pa.Array:
-        """The remaining columns, as a JSON object for each row."""
-        names = [name for name in self.cells.column_names if name not in used]
-        if not names:
-            return pa.nulls(len(self), pa.string())
-        return cells.json_members(self.cells.select(names), "{", "}")
-
-    def table(self, schema: pa.Schema) -> pa.Table:
-        return self.cells
-
-
-@dataclass
-class RecordRows:
-    """Rows whose cells each have their own type, as in JSON and spreadsheets."""
-
-    records: list[dict[str, Any]]
-    rejects: Sequence[Reject] = ()
-
-    def __len__(self) -> int:
-        return len(self.records)
-
-    def values(self, name: str) -> list[Any]:
-        return [record.get(name) for record in self.records]
-
-    def strings(self, name: str) -> pa.Array:
-        return cells.value_texts(self.values(name))
-
-    def others(self, used: Collection[str | None]) -> pa.Array:
-        rests = ({k: v for k, v in record.items() if k not in used} for record in self.records)
-        return pa.array([cells.to_json(rest) if rest else None for rest in rests], pa.string())
-
-    def table(self, schema: pa.Schema) -> pa.Table:
-        columns = [cells.typed_values(self.values(field.name), field.type) for field in schema]
-        return pa.table(columns, schema=schema)
-
-
-Rows = ArrowRows | RecordRows
-
-
-def read_authors(rows: Rows, roles: Roles) -> Authors:
-    nothing = pa.nulls(len(rows), pa.string())
-    if not roles.author:
-        return Authors(nothing, nothing, nothing)
-    names, ids, handles = rows.strings(roles.author), nothing, nothing
-    if present(names, "{"):  # a whole profile, whose counters change from post to post
-        profiles = rows.values(roles.author)
-        ids, handles = (_first_of(profiles, keys) for keys in (_PROFILE_IDS, _PROFILE_HANDLES))
-        names = pc.coalesce(_first_of(profiles, _PROFILE_NAMES), handles, ids, names)
-    for column in roles.author_ids:
-        found = rows.strings(column)
-        # Only on YouTube is a channel a person.
-        pattern = r"^UC[\w-]{22}$" if folded(column).startswith("channel") else r"[^\s0]"
-        ids = pc.coalesce(ids, pc.if_else(matches(found, pattern), found, None))
-    if roles.handle:
-        handles = pc.coalesce(handles, rows.strings(roles.handle))
-    return Authors(*map(cells.null_if_empty, (names, ids, handles)))
-
-
-def _first_of(profiles: list[Any], keys: Sequence[str]) -> pa.Array:
-    return cells.value_texts(
-        [
-            next(filter(None, map(who.get, keys)), None) if isinstance(who, dict) else None
-            for who in profiles
-        ]
-    )
 
 
 class TableFile(ABC):
@@ -136,14 +30,23 @@ class TableFile(ABC):
     format: str
     columns: list[str]
     """Unique names. A file with none is empty."""
+    paths: Sequence[str] = ()
+    """The values inside nested columns, like `user.name`."""
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        self.source = source
-        self.options = options
+    def __init__(self, file: InputFile) -> None:
+        self.file = file
 
     @abstractmethod
-    def batches(self, part: Part | None = None, *, brief: bool = False) -> Iterator[Rows]:
+    def _batches(self, extent: Extent | None, brief: bool) -> Iterator[Rows]: ...
+
+    def batches(self, extent: Extent | None = None, *, brief: bool = False) -> Iterator[Rows]:
         """The rows in order. If `brief`, only the text and the author are needed."""
+        for rows in self._batches(extent, brief):
+            yield rows.with_constants(self.partition) if self.partition else rows
+
+    @property
+    def partition(self) -> dict[str, str | None]:
+        return {key: value for key, value in self.file.partition.items() if key not in self.columns}
 
     @abstractmethod
     def write(self, sink: IO[bytes], results: Results) -> None:
@@ -152,11 +55,35 @@ class TableFile(ABC):
     def read_through(self) -> None:  # noqa: B027
         """Learn what `write` needs, for a file whose texts were taken by another reader."""
 
-    def parts(self) -> list[Part | None]:
+    def extents(self) -> list[Extent | None]:
         return [None]
 
     def roles(self) -> Roles:
-        return find_roles(self.source, self.columns, self.options)
+        return find_roles(self.file, self.columns, self.paths, list(self.partition))
+
+    def needed(self) -> list[str]:
+        """The columns that converting reads."""
+        roles = self.roles()
+        names = [f"{name}." for name in (roles.text, roles.author, *roles.author_ids) if name]
+        return [c for c in self.columns if any(name.startswith(f"{c}.") for name in names)]
+
+    def written_times(self, rows: Rows) -> pa.Array:
+        columns = [rows.strings(name) for name in self.roles().time]
+        if not columns:
+            return pa.nulls(len(rows), pa.string())
+        return pc.binary_join_element_wise(*columns, " ", null_handling="replace")
+
+    def _all_written_times(self) -> Iterable[pa.Array]:
+        return map(self.written_times, self.batches())
+
+    @cached_property
+    def times(self) -> TimeReader:
+        return TimeReader(self.file, self._all_written_times)
+
+    @property
+    def note(self) -> str:
+        """What the user should know about the rows read so far."""
+        return self.times.note
 
     def post_columns(self, rows: Rows) -> dict[str, pa.Array]:
         """What the format knows of these posts beyond the rows' cells."""
@@ -166,7 +93,7 @@ class TableFile(ABC):
         """All rows; a malformed one is an error."""
         for rows in self.batches(brief=brief):
             if rows.rejects:
-                raise self.source.error(rows.rejects[0].reason, rows.rejects[0].place)
+                raise self.file.error(rows.rejects[0].reason, rows.rejects[0].place)
             if len(rows):
                 yield rows
 

@@ -11,12 +11,12 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
 
 from deroman.models.errors import DeromanError
-from deroman.normalize.formats.archives import copy_member, member_source, open_archive
-from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import Part, Source
+from deroman.normalize.formats.archives import copy_member, member_file, open_archive
+from deroman.normalize.formats.input_file import Extent, InputFile
 from deroman.normalize.formats.tables import columns
 from deroman.normalize.formats.tables.cells import value_text
-from deroman.normalize.formats.tables.table import RecordFile, RecordRows, Results
+from deroman.normalize.formats.tables.rows import RecordRows
+from deroman.normalize.formats.tables.table import RecordFile, Results
 from deroman.normalize.formats.tables.workbook_writing import extend_sheet, last_formula_column
 
 _BATCH_ROWS = 20_000
@@ -35,9 +35,9 @@ class _Sheet(NamedTuple):
 class Workbook(RecordFile):
     format = "xlsx"
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        super().__init__(source, options)
-        with open_archive(source):
+    def __init__(self, file: InputFile) -> None:
+        super().__init__(file)
+        with open_archive(file):
             pass  # refuses a workbook that expands past the limit
         with self._open() as reader:
             found = [
@@ -47,7 +47,10 @@ class Workbook(RecordFile):
             ]
         self._sheet = max(
             filter(None, found),
-            key=lambda s: (columns.names_text(s.header, options), columns.filled(s.header) > 1),
+            key=lambda s: (
+                columns.names_text(s.header, file.read_options),
+                columns.filled(s.header) > 1,
+            ),
             default=_Sheet("", "", 0, []),
         )
         header = self._sheet.header
@@ -58,7 +61,7 @@ class Workbook(RecordFile):
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
-        with self.source.open_raw() as raw, warnings.catch_warnings():
+        with self.file.open_raw() as raw, warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # about features that it would not save
             try:
                 reader = ExcelReader(raw, read_only=True, data_only=True, keep_links=False)
@@ -67,14 +70,17 @@ class Workbook(RecordFile):
             except DeromanError:
                 raise
             except Exception as error:  # openpyxl passes on whatever broken XML causes
-                raise self.source.error(f"not a readable xlsx workbook ({error})") from error
+                raise self.file.error(f"not a readable xlsx workbook ({error})") from error
 
     def _find_table(self, reader: Any, title: str, member: str) -> _Sheet | None:
         rows = [
             [(value_text(value) or "").strip() for value in row]
             for row in islice(_rows(reader, title), columns.HEADER_ROWS)
         ]
-        index = columns.find_header(rows, self.options)
+        if not self.file.read_options.header:
+            names = columns.unique_names([""] * max(map(len, rows), default=0))
+            return _Sheet(title, member, 0, names)
+        index = columns.find_header(rows, self.file.read_options)
         return None if index is None else _Sheet(title, member, index + 1, rows[index])
 
     def _numbered_records(self) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -90,7 +96,7 @@ class Workbook(RecordFile):
                     self.columns = [n for n in self._names if n in record or n in self.columns]
                 yield number, record
 
-    def batches(self, part: Part | None = None, *, brief: bool = False) -> Iterator[RecordRows]:
+    def _batches(self, extent: Extent | None, brief: bool) -> Iterator[RecordRows]:
         if not self.columns:
             return
         numbers: list[int] = []
@@ -101,7 +107,8 @@ class Workbook(RecordFile):
         self._row_numbers = numbers
 
     def _added_cells(self, results: Results) -> Iterator[tuple[int, Row]]:
-        yield self._sheet.header_row, columns.added_names(self.columns)
+        if self._sheet.header_row:
+            yield self._sheet.header_row, columns.added_names(self.columns)
         for start in range(0, len(self._row_numbers), _BATCH_ROWS):
             numbers = self._row_numbers[start : start + _BATCH_ROWS]
             for number, result in zip(numbers, results(len(numbers)).to_pylist(), strict=True):
@@ -109,9 +116,9 @@ class Workbook(RecordFile):
 
     def write(self, sink: IO[bytes], results: Results) -> None:
         """Only the sheet's XML changes, so formulas, styles, charts and other sheets survive."""
-        with open_archive(self.source) as archive, ZipFile(sink, "w") as copy:
+        with open_archive(self.file) as archive, ZipFile(sink, "w") as copy:
             for member in archive.infolist():
-                chunks = member_source(self.source, archive, member).raw_chunks
+                chunks = member_file(self.file, archive, member).raw_chunks
                 with copy_member(member, copy) as new:
                     if member.filename == self._sheet.member:
                         used = max(len(self._names), last_formula_column(chunks()))

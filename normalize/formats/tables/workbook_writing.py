@@ -17,8 +17,8 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 from deroman.models.errors import DeromanError
 from deroman.normalize.formats.tables.cells import value_text
 
-MOST_ROWS = 1_048_576
-MOST_CHARACTERS = 32_767
+MAX_ROWS = 1_048_576
+MAX_CHARACTERS = 32_767
 _EXACT_DIGITS = 15
 
 # What XML cannot hold, and what would be mistaken for the escape of such a character.
@@ -33,9 +33,9 @@ _DIMENSION = re.compile(rb"""(dimension ref=["'])(?:([A-Z]+\d+):)?([A-Z]+)(\d+)"
 
 def _escaped(text: str, row: int) -> str:
     text = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    if len(text) > MOST_CHARACTERS:
+    if len(text) > MAX_CHARACTERS:
         raise DeromanError(
-            f"row {row} has a cell of more than the {MOST_CHARACTERS:,} characters that xlsx "
+            f"row {row} has a cell of more than the {MAX_CHARACTERS:,} characters that xlsx "
             "can hold; write .csv, .jsonl or .parquet"
         )
     return text
@@ -64,8 +64,8 @@ def write_workbook(sink: IO[bytes], header: Sequence[str], tables: Iterable[pa.T
     rows = (row for table in tables for row in zip(*map(_values, table.columns), strict=True))
     try:
         for number, row in enumerate(chain([header], rows), 1):
-            if number > MOST_ROWS:
-                raise DeromanError(f"xlsx holds {MOST_ROWS:,} rows; write .csv, .jsonl or .parquet")
+            if number > MAX_ROWS:
+                raise DeromanError(f"xlsx holds {MAX_ROWS:,} rows; write .csv, .jsonl or .parquet")
             sheet.append([cell(value, number) for value in row])
     finally:
         book.save(sink)  # also removes openpyxl's temporary file
@@ -91,7 +91,7 @@ def extend_sheet(
     old: Iterator[bytes], new: IO[bytes], first_column: int, added: Iterator[tuple[int, list[Any]]]
 ) -> None:
     """Copy a sheet's XML, putting the values for each numbered row from `first_column` on."""
-    wanted, values = next(added)
+    wanted, values = next(added, (0, []))
     last_column = first_column + len(values) - 1
     rest = _DIMENSION.sub(lambda found: _widened(found, last_column), next(old, b""), 1)
     number = 0

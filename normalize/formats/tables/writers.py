@@ -9,12 +9,13 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.models.arrays.columns import concatenate, whole
 from deroman.models.errors import DeromanError
 from deroman.normalize.formats import spans
+from deroman.normalize.formats.compression import format_suffix
 from deroman.normalize.formats.options import TABLE_SUFFIXES
 from deroman.normalize.formats.output import new_file
-from deroman.normalize.formats.source import format_suffix
-from deroman.normalize.formats.tables.cells import concatenate, json_members, whole
+from deroman.normalize.formats.tables.cells import json_members
 from deroman.normalize.formats.tables.formulas import guard
 
 
@@ -63,7 +64,7 @@ def write_delimited(
         # Without the mark, Excel reads the file in the system's legacy code page.
         sink.write(codecs.BOM_UTF8)
         delimiter, line_end, special = (",", "\r\n", '",;\t\r\n')
-    for columns in chain([[pa.array([name]) for name in header]], batches):
+    for columns in chain([[pa.array([name]) for name in header]] if header else [], batches):
         cells = [column.fill_null("") for column in columns]
         if quoting:
             cells = [_quoted(column, special) for column in cells]

@@ -3,46 +3,43 @@
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from deroman.cli.input_options import author_column_option, format_option, text_column_option
+from deroman.cli.input_options import input_options
 from deroman.cli.language_options import adapt_option, lang_option, words_option
 
-_STREAM = Path("-")
-_MOST_NOTES = 5
+_MAX_NOTES = 5
 
 
 @click.command()
-@click.argument("file", required=False, type=click.Path(allow_dash=True, path_type=Path))
+@click.argument("file", required=False, type=click.Path(allow_dash=True))
 @click.option(
     "-o",
     "--output",
-    type=click.Path(allow_dash=True, readable=False, path_type=Path),
+    type=click.Path(allow_dash=True, readable=False),
     help="Where to write. With a table's suffix, the result is that kind of table.",
 )
 @click.option("--force", is_flag=True, help="Replace an output that exists.")
 @lang_option
 @adapt_option
 @words_option
-@format_option
-@text_column_option
-@author_column_option
+@input_options
 def convert(
-    file: Path | None,
-    output: Path | None,
+    file: str | None,
+    output: str | None,
     force: bool,
     lang: str,
     adapt: bool,
     words: Path | None,
-    format: str | None,
-    text_column: str | None,
-    author_column: str | None,
+    **read_options: Any,
 ) -> None:
     """Convert text, a table, a chat export or a folder.
 
-    Reads FILE, or standard input. Text keeps its lines and a chat export all but its messages;
-    a table (JSONL, CSV, TSV, Parquet, xlsx) gains the columns native, lang and confidence.
+    Reads FILE, which may be a URL or a glob, or standard input. Text keeps its lines and a chat
+    export all but its messages; a table (JSON, JSONL, CSV, TSV, Parquet, xlsx) gains the columns
+    native, lang and confidence.
 
     \b
     Examples:
@@ -52,6 +49,7 @@ def convert(
     """
     from deroman.normalize.candidates.user_words import read_words
     from deroman.normalize.formats.conversion import convert_file
+    from deroman.normalize.formats.locations import locate
     from deroman.normalize.formats.options import ReadOptions
     from deroman.normalize.options import Options
     from deroman.normalize.warm_up import compiling_in_parallel
@@ -60,13 +58,13 @@ def convert(
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with compiling_in_parallel():
         notes = convert_file(
-            None if file == _STREAM else file,
-            None if output == _STREAM else output,
+            locate(file) if file and file != "-" else None,
+            locate(output) if output and output != "-" else None,
             Options(lang, adapt, read_words(words)),
-            ReadOptions(format, text_column, author_column),
+            ReadOptions(**read_options),
             force=force,
         )
-    for note in notes[:_MOST_NOTES]:
+    for note in notes[:_MAX_NOTES]:
         click.echo(f"Not converted: {note}", err=True)
-    if len(notes) > _MOST_NOTES:
-        click.echo(f"Not converted: {len(notes) - _MOST_NOTES} more files.", err=True)
+    if len(notes) > _MAX_NOTES:
+        click.echo(f"Not converted: {len(notes) - _MAX_NOTES} more files.", err=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from deroman.cli.input_options import author_column_option, format_option, text_column_option
+from deroman.cli.input_options import input_options
 from deroman.cli.language_options import adapt_option, lang_option, words_option
 
 if TYPE_CHECKING:
@@ -29,9 +29,7 @@ DEFAULT_STORE = "data"
 @lang_option
 @adapt_option
 @words_option
-@format_option
-@text_column_option
-@author_column_option
+@input_options
 @click.option("--rebuild", is_flag=True, help="Convert every post of the store again.")
 @click.option(
     "--workers", type=click.IntRange(min=1), metavar="N", help="Local workers (up to one a core)."
@@ -94,7 +92,7 @@ def _inputs(
     lang: str,
     adapt: bool,
     words: Path | None,
-    **reading: str | None,
+    **reading: Any,
 ) -> list["Input"]:
     from deroman.flows.run import Input
     from deroman.normalize.candidates.user_words import read_words

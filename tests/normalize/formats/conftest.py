@@ -1,6 +1,6 @@
 import pytest
 
-from deroman.normalize.formats import results, source
+from deroman.normalize.formats import input_file, results
 
 
 @pytest.fixture(autouse=True)
@@ -11,12 +11,12 @@ def _in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Makes a small file cross as many block and piece borders as a big one."""
-    monkeypatch.setattr(source, "BLOCK_BYTES", 50)
-    monkeypatch.setattr(source, "PIECE_BYTES", 200)
+    monkeypatch.setattr(input_file, "BLOCK_BYTES", 50)
+    monkeypatch.setattr(input_file, "PIECE_BYTES", 200)
     monkeypatch.setattr("deroman.normalize.formats.chats.log.BLOCK_BYTES", 30)
     monkeypatch.setattr("deroman.normalize.formats.chats.whatsapp.BLOCK_BYTES", 30)
     monkeypatch.setattr("deroman.normalize.formats.chats.messages._AT_ONCE", 2)
-    monkeypatch.setattr(results, "_SMALLEST_BATCH_BYTES", 300)
+    monkeypatch.setattr(results, "_MIN_BATCH_BYTES", 300)
 
 
 @pytest.fixture

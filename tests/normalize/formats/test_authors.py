@@ -5,8 +5,8 @@ import json
 import pytest
 
 from deroman.normalize.formats.detection import open_table
+from deroman.normalize.formats.input_file import InputFile
 from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import Source
 from tests.normalize.formats.files import SAMPLES, posts, write
 
 CHANNEL = "UC" + "a" * 22
@@ -35,7 +35,7 @@ def test_a_table_gives_the_id_and_handle(record, options, expected):
 
 def test_namesakes_are_two_authors_to_the_converter():
     path = write("a.csv", "author,user_id,text\nSasha,1,da\nSasha,2,net\nVera,,nu\n")
-    [(_, authors)] = open_table(Source.of(path), ReadOptions(), "csv").texts()
+    [(_, authors)] = open_table(InputFile.of(path, ReadOptions()), "csv").texts()
     assert authors.to_pylist() == ["1", "2", "Vera"]
 
 

@@ -56,7 +56,7 @@ def test_a_folder_as_one_table_and_as_posts(folder):
         ("c.zip/_chat.txt", "привет"),
     ]
     assert [text for _, text in said(folder)] == ["privet", "", "spasibo", "privet"]
-    assert "settings.json: JSON in a layout" in rejects(folder)[-1]["reason"]
+    assert "settings.json: no text column" in rejects(folder)[-1]["reason"]
 
 
 def test_a_folder_to_an_archive_and_back(folder):

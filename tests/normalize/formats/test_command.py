@@ -1,6 +1,7 @@
 """`deroman convert` as a process, and the safety of its output."""
 
 import io
+import itertools
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from deroman.models.errors import DeromanError
+from deroman.normalize import progress
 from deroman.normalize.formats import results
 from deroman.normalize.formats.output import new_file
 from tests.normalize.formats.files import SAMPLES, convert, write
@@ -49,7 +51,7 @@ def test_head_ends_it_quietly():
     ) as process:
         assert process.stdout.readline().decode() == "привет, как дела\n"
         process.stdout.close()
-        assert [line for line in process.stderr if b"compiling" not in line] == []
+        assert [line for line in process.stderr if b"Compiling" not in line] == []
 
 
 def test_standard_input_is_not_overwritten():
@@ -114,8 +116,9 @@ def test_an_impossible_output_is_refused(output, message):
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_is_shown_only_on_a_terminal(terminal, monkeypatch, capsys):
-    monkeypatch.setattr(results, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "monotonic", itertools.count(step=2).__next__)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    convert(write("posts.txt", "privet\n"))
+    with progress.shown():
+        convert(write("posts.txt", "privet\n"))
     shown = capsys.readouterr()
-    assert ("posts/s" in shown.err, shown.out) == (terminal, "")
+    assert ("post/s" in shown.err, shown.out) == (terminal, "")

@@ -6,14 +6,14 @@ import pytest
 
 from deroman.models.errors import DeromanError
 from deroman.normalize.formats.detection import detect
+from deroman.normalize.formats.input_file import InputFile
 from deroman.normalize.formats.options import ReadOptions
-from deroman.normalize.formats.source import Source
 from deroman.normalize.formats.tables.writers import write_table
 from tests.normalize.formats.files import SAMPLES, convert, posts, write
 
 
 def format_of(content, name="input"):
-    return detect(Source.of(write(name, content)), ReadOptions())
+    return detect(InputFile.of(write(name, content), ReadOptions()))
 
 
 @pytest.mark.parametrize(
@@ -54,9 +54,9 @@ def test_tables_without_a_suffix(content, format):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{\n "conversations": [\n  {"say": "privet"}\n ]\n}', "JSON in a layout"),
-        ('[{"user": "vera", "text": "privet"}]', "JSON in a layout"),
-        ('[\n {"user": "vera"},\n {"user": "gleb"}\n]', "JSON in a layout"),
+        ('{\n "conversations": [\n  {"say": "privet"}\n ]\n}', "no text column"),
+        ('["privet", "poka"]', "holds no records"),
+        ('[\n {"user": "vera"},\n {"user": "gleb"}\n]', "no text column"),
         ('{"conversations": [{"say": "privet"}]}', "no text column"),
         ('{\n"messages": [{"from_id": 1, "body": "privet"}]}', "not laid out as Telegram's"),
         ("2024-03-14 | vera | privet\n2024-03-14 | gleb | da\n", "start with dates"),

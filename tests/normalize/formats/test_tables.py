@@ -43,7 +43,7 @@ def test_a_line_that_is_not_utf8_is_named():
 
 
 def test_a_line_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("deroman.normalize.formats.source.LINE_LIMIT", 100)
+    monkeypatch.setattr("deroman.normalize.formats.input_file.MAX_LINE_BYTES", 100)
     with pytest.raises(DeromanError, match="longer than the limit"):
         convert(write("posts.txt", "a" * 200))
 
@@ -106,6 +106,7 @@ def test_posts_have_one_schema():
             "written_time": "1710406860",
             "protected": None,
             "from_chat": False,
+            "chat_id": None,
         }
     ]
 
