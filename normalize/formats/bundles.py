@@ -36,6 +36,7 @@ class Member:
     why_not: str = ""
     """Why a file that might have held messages is only copied."""
     broken: bool = False
+    is_attachment: bool = False
 
     @property
     def name(self) -> str:
@@ -109,7 +110,7 @@ def _recognise(members: list[Member], skipped: list[Member]) -> None:
                 member.format = detect(member.file.unread())
     chats = [member for member in candidates + skipped if member.format in ("whatsapp", "telegram")]
     for member in _attachments(chats, candidates):
-        member.format, member.broken = None, False
+        member.format, member.broken, member.is_attachment = None, False, True
         member.why_not = f"{member.file.name}: attached to a chat"
 
 

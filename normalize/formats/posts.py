@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -68,6 +67,7 @@ class Piece:
     why_not: str = ""
     broken: bool = False
     """Whether reading it is an error. Otherwise a file with no format is read as one reject."""
+    is_attachment: bool = False
 
 
 def pieces(
@@ -87,9 +87,8 @@ def pieces(
         if member.format:
             found += _file_pieces(member.info, member.file.unread(), member.format)
         elif member.why_not:
-            found.append(
-                Piece(member.info, read_options, None, None, member.why_not, member.broken)
-            )
+            unread = (member.why_not, member.broken, member.is_attachment)
+            found.append(Piece(member.info, read_options, None, None, *unread))
     return found
 
 
