@@ -11,9 +11,12 @@ COPY . .
 RUN uv sync --frozen --no-dev --extra s3 --no-editable
 
 FROM python:3.12-slim-bookworm
-RUN useradd --create-home deroman && install -d -o deroman /store /home/deroman/.prefect
+RUN useradd --create-home deroman && install -d -o deroman /store /home/deroman/.prefect \
+    && install -d -o deroman -m 700 /home/deroman/.deroman
+COPY infra/with-secrets.sh /usr/local/bin/
 COPY --from=build /opt/deroman /opt/deroman
 ENV PATH=/opt/deroman/bin:$PATH
 USER deroman
 WORKDIR /home/deroman
+ENTRYPOINT ["with-secrets.sh"]
 CMD ["deroman", "--help"]

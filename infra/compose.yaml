@@ -1,6 +1,7 @@
 # docker compose -f infra/compose.yaml up --build
 #
-# Neither Prefect nor Dask asks for a password, so their ports are published on loopback only.
+# Prefect's UI is published on loopback. Its password:
+#   docker compose -f infra/compose.yaml exec prefect cat .deroman/prefect-password
 name: deroman
 
 x-service: &service
@@ -10,6 +11,8 @@ x-service: &service
   init: true
   restart: unless-stopped
   env_file: services.env
+  volumes:
+    - &secrets secrets:/home/deroman/.deroman
 
 x-with-store: &with-store
   <<: *service
@@ -21,6 +24,7 @@ x-with-store: &with-store
   environment:
     PREFECT_API_URL: http://prefect:4200/api
   volumes:
+    - *secrets
     - store:/store
     - ./config:/config:ro
   depends_on:
@@ -40,6 +44,7 @@ services:
     ports:
       - 127.0.0.1:4200:4200
     volumes:
+      - *secrets
       - prefect:/home/deroman/.prefect
     healthcheck:
       test:
@@ -52,13 +57,17 @@ services:
 
   scheduler:
     <<: *service
-    command: dask scheduler --port 8786 --dashboard-address :8787
-    ports:
-      - 127.0.0.1:8787:8787
+    command:
+      - dask
+      - spec
+      - --spec
+      - '{"cls": "deroman.flows.services.nodes.Scheduler", "opts": {"host": "tls://0.0.0.0:8786"}}'
 
   worker:
     <<: *with-store
-    command: dask worker tcp://scheduler:8786 --nthreads 1 --memory-limit 0 --no-dashboard
+    command: >-
+      dask worker tls://scheduler:8786 --nthreads 1 --memory-limit 0 --no-dashboard
+      --worker-class deroman.flows.services.nodes.Worker
     deploy:
       replicas: ${WORKERS:-2}
 
@@ -66,8 +75,9 @@ services:
     <<: *with-store
     command: >-
       deroman schedule --config /config/pipeline.toml --store ${STORE:-/store}
-      --scheduler tcp://scheduler:8786
+      --scheduler tls://scheduler:8786
 
 volumes:
   store:
   prefect:
+  secrets:

@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from prefect import flow, get_run_logger
-from prefect.client.orchestration import get_client
 from prefect.schedules import Cron
 
-from deroman.crawler.posts import fingerprint
 from deroman.flows.crawling.config import Config
 from deroman.flows.crawling.pipeline import run_config
 from deroman.models.errors import DeromanError
@@ -32,16 +30,11 @@ def scheduled_run(
         raise
 
 
-def serve(config: Config, parameters: dict[str, Any]) -> None:
+def serve(config: Config, name: str, parameters: dict[str, Any]) -> None:
     assert config.schedule
-    with get_client(sync_client=True) as client:
-        if error := client.api_healthcheck():
-            raise DeromanError(f"cannot reach the Prefect server at {client.api_url}: {error}")
     print(f'Running at "{config.schedule}" ({config.timezone}). Ctrl-C stops.', flush=True)
-    path = Path(parameters["path"])
     scheduled_run.serve(
-        # Two configs on one server must not replace each other's deployment.
-        name=f"{path.stem}-{fingerprint(str(path)) & 0xFFFFFF:06x}",
+        name=name,
         schedule=Cron(config.schedule, timezone=config.timezone.key),
         parameters=parameters,
         limit=1,

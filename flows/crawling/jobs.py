@@ -14,7 +14,7 @@ from deroman.flows.crawling.config import Config
 from deroman.flows.crawling.state import CrawlState
 from deroman.flows.runtime.client_only import ClientOnly
 from deroman.flows.runtime.summary import SourcesFailed
-from deroman.flows.services.quiet import quieten_prefect
+from deroman.flows.services.prefect_client import calling_prefect
 from deroman.flows.store import Store, identity
 from deroman.normalize.converter import converter_for
 
@@ -54,10 +54,9 @@ def crawl(config: Config, store: Store) -> list[Outcome]:
     with store.lock():
         if not os.environ.get("PREFECT_API_URL"):
             return run_spiders(sources.jobs())
-        quieten_prefect()
-        from deroman.flows.crawl import crawl as crawl_flow
+        with calling_prefect(), suppress(SourcesFailed):
+            from deroman.flows.crawl import crawl as crawl_flow
 
-        with suppress(SourcesFailed):
             crawl_flow(sources)
     return sources.outcomes
 

@@ -16,6 +16,7 @@ from deroman.flows.runtime import workers
 from deroman.flows.runtime.client_only import ClientOnly
 from deroman.flows.runtime.resumable import Job, Result, Resumable
 from deroman.flows.runtime.summary import Summary
+from deroman.flows.services.prefect_client import calling_prefect
 from deroman.flows.services.services import PATIENCE_SECONDS, Services
 from deroman.flows.store import Store
 from deroman.flows.store.layout import MANIFEST, WORK
@@ -33,8 +34,11 @@ class Stages(ClientOnly):
         """Call a flow with this object and the arguments, its tasks going to the cluster."""
         if self.is_remote:
             workers.check_workers(self.client, self._services, self.store)
-        runner = DaskTaskRunner(address=self._services.address)
-        flow.with_options(task_runner=runner)(self, *arguments)
+        assert self.client.scheduler
+        connection = {"security": self.client.security}
+        runner = DaskTaskRunner(address=self.client.scheduler.address, client_kwargs=connection)
+        with calling_prefect(self._services.check):
+            flow.with_options(task_runner=runner)(self, *arguments)
 
     def map(
         self,
@@ -94,14 +98,15 @@ class Stages(ClientOnly):
 
     def _next(self, finished: SimpleQueue[int]) -> int:
         """Wait as long as it takes, unless the cluster stays without workers."""
-        had_workers = True
+        had_workers = time.monotonic()
         while True:
             with suppress(Empty):
-                return finished.get(timeout=PATIENCE_SECONDS)
-            has_workers = bool(self.client.nthreads())
-            if not had_workers and not has_workers:
+                return finished.get(timeout=2)
+            self._services.check()
+            if not self.is_remote or self.client.nthreads():
+                had_workers = time.monotonic()
+            elif time.monotonic() - had_workers > PATIENCE_SECONDS:
                 raise _stopped("the Dask cluster has no workers left")
-            had_workers = has_workers
 
 
 def _stopped(cause: str) -> DeromanError:

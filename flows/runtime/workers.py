@@ -12,7 +12,7 @@ from distributed import Client
 from deroman.flows.ingest.inputs import stamp_of
 from deroman.flows.runtime import packs
 from deroman.flows.services import Services
-from deroman.flows.services.quiet import send_no_telemetry
+from deroman.flows.services.environment import send_no_telemetry
 from deroman.flows.store import Store
 from deroman.flows.store.layout import MANIFEST
 from deroman.models.errors import DeromanError
@@ -50,19 +50,18 @@ def check_workers(client: Client, services: Services, store: Store) -> None:
         client.run_on_scheduler(send_no_telemetry)
     except ImportError:
         raise DeromanError(f"the scheduler at {services.scheduler} lacks deroman") from None
-    own_server = services.api_url if services.own_prefect else None
-    _refuse(_ask(client, partial(_out_of_reach, store.url, own_server)))
+    _refuse(_ask(client, partial(_out_of_reach, store.url, services.api_url)))
 
 
-def _out_of_reach(url: str, own_server: str | None) -> str | None:
+def _out_of_reach(url: str, api_url: str) -> str | None:
     try:
         if not Store(url).exists(MANIFEST):
             return f"does not see the store {url}; use a URL such as s3://, or a shared folder"
     except Exception as error:  # each file system has its own
         return f"cannot open the store {url} ({error})"
     try:
-        if own_server:
-            httpx.get(f"{own_server}/health", trust_env=False, timeout=60).raise_for_status()
+        if httpx.URL(api_url).host in ("127.0.0.1", "localhost"):
+            httpx.get(f"{api_url}/health", trust_env=False, timeout=60).raise_for_status()
     except httpx.HTTPError:
         return "is on another machine, so it needs a Prefect server: set PREFECT_API_URL"
     return None

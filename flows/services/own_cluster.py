@@ -1,35 +1,36 @@
-"""A Dask cluster for one run: one-thread workers on loopback."""
+"""A Dask cluster for one run: one-thread workers on loopback, behind a key made for it."""
 
 import gc
 import logging
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import os
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from importlib import import_module
-from multiprocessing import resource_tracker
+from typing import Any
 
 import dask.config
 import pyarrow as pa
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster
+from distributed import Client, Security, SpecCluster
 from distributed.gc import disable_gc_diagnosis
 from distributed.system import MEMORY_LIMIT
 
-from deroman.normalize.converter import converter_for
+from deroman.flows.services.nodes import Scheduler, Worker
+from deroman.flows.services.supervisor import Supervisor
+from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
+from deroman.normalize.progress import shown
 
 WORKER_BYTES = 1_500_000_000
 INPUT_BYTES_PER_WORKER = 1_000_000
 
 _SETTINGS: dict[str, object] = {
-    # With Dask's value, every large temporary array is fetched anew from the system.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
 }
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 
 def workers_for(input_bytes: int | None) -> int:
@@ -38,54 +39,49 @@ def workers_for(input_bytes: int | None) -> int:
     return most if input_bytes is None else min(most, 1 + input_bytes // INPUT_BYTES_PER_WORKER)
 
 
-@contextmanager
-def own_cluster(workers: int) -> Iterator[Client]:
-    with ExitStack() as stack:
-        stack.enter_context(dask.config.set(_SETTINGS))
-        with _ctrl_c_postponed():
-            cluster = LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
-                # Tasks bound their own memory. Dask could only pause a worker, for ever.
-                memory_limit=0,
-                silence_logs=logging.CRITICAL,
-            )
-            stack.enter_context(cluster)
-            client = stack.enter_context(Client(cluster, set_as_default=False))
-            disable_gc_diagnosis()  # a Ctrl-C that lands in its callback is lost
-        yield client
+def start_cluster(stack: ExitStack, count: int) -> tuple[Client, list[Supervisor]]:
+    """The workers are still starting when this returns. The stack ends all of it."""
+    stack.enter_context(dask.config.set(_SETTINGS))
+    security = Security.temporary()
+    listening = {"host": "127.0.0.1", "port": 0, "protocol": "tls", "security": security}
+    scheduler = {"cls": Scheduler, "options": listening}
+    cluster = SpecCluster(scheduler=scheduler, security=security, silence_logs=logging.CRITICAL)
+    stack.enter_context(cluster)
+    client = stack.enter_context(Client(cluster, set_as_default=False))
+    disable_gc_diagnosis()  # a Ctrl-C that lands in its callback is lost
+    settings = {
+        "scheduler": cluster.scheduler_address,
+        **security.get_tls_config_for_role("worker"),
+    }
+    env = os.environ | _ONE_THREAD
+    return client, [
+        stack.enter_context(closing(Supervisor("a Dask worker", __name__, env, **settings)))
+        for _ in range(count)
+    ]
 
 
-@contextmanager
-def _ctrl_c_postponed() -> Iterator[None]:
-    """Dask cannot close a half-started cluster quietly.
-
-    Its threads and workers inherit the blocked signal, so later only the run answers Ctrl-C.
-    """
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    resource_tracker.ensure_running()  # starting it would lift the block
-    pressed = threading.Event()
-    handler = signal.signal(signal.SIGINT, lambda *_: pressed.set())
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        signal.signal(signal.SIGINT, handler)
-    if pressed.is_set():
-        signal.raise_signal(signal.SIGINT)
-
-
-def warm_up() -> None:
-    """Load a worker's modules and kernels, which would otherwise wait for the Prefect server."""
-    gc.disable()
+async def main(settings: dict[str, Any], started: Callable[..., None]) -> None:
+    """One worker. Its modules and kernels load first, while the Prefect server starts."""
+    dask.config.set(_SETTINGS)
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     for module in ("prefect.task_engine", "prefect_dask", "deroman.flows.normalize"):
         import_module(module)
     gc.freeze()
     gc.enable()
-    converter_for(Options("ru"), threads=1).count(pa.array(["privet"]), None)
+    security = Security(
+        tls_ca_file=settings["ca_file"],
+        tls_worker_cert=settings["cert"],
+        tls_worker_key=settings["key"],
+    )
+    with shown():
+        engine_for(Options("ru"), threads=1).convert(pa.array(["privet"])).counts  # noqa: B018
+        async with Worker(
+            settings["scheduler"],
+            host="127.0.0.1",
+            security=security,
+            nthreads=1,
+            local_directory=settings["scratch"],
+            memory_limit=0,  # tasks bound their own memory; Dask could only pause them, for ever
+        ) as worker:
+            started()
+            await worker.finished()

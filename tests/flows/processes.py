@@ -1,15 +1,20 @@
 """Running the command, and servers on loopback, as real processes."""
 
+import asyncio
 import os
 import socket
+import ssl
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
+import httpx
 import psutil
 import pytest
+from distributed import Security, rpc
 
 BIN = Path(sys.executable).parent
 PATIENCE = 300
@@ -70,13 +75,44 @@ def living(processes):
 
 
 def listening(processes):
-    """The hosts that these processes listen on."""
-    return {
-        connection.laddr.ip
+    """The address of each port that these processes listen on."""
+    return sorted(
+        connection.laddr
         for process in living(processes)
         for connection in process.net_connections()
         if connection.status == psutil.CONN_LISTEN
-    }
+    )
+
+
+def children(process, module):
+    """The services of this kind that a run has started."""
+    found = []
+    for member in living(family(process)):
+        with suppress(psutil.NoSuchProcess):
+            if f"deroman.flows.services.{module}" in member.cmdline():
+                found.append(member)
+    return found
+
+
+def assert_refuses_strangers(api_url, dask_addresses):
+    """Neither service answers a client that has no secret, or another one."""
+    for auth in (None, ("deroman", "wrong")):
+        answer = httpx.post(f"{api_url}/flow_runs/filter", auth=auth, trust_env=False, timeout=60)
+        assert answer.status_code == 401
+
+    async def ask(address, security):
+        arguments = security.get_connection_args("client")
+        async with rpc(address, connection_args=arguments, timeout=1) as remote:
+            await remote.identity()
+
+    # This one is as trusting as can be, so that it is the server that ends the connection.
+    trusting = ssl.create_default_context()
+    trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
+    keyless = SimpleNamespace(get_connection_args=lambda role: {"ssl_context": trusting})
+    for host, port in dask_addresses:
+        for scheme, security in (("tcp", Security()), ("tls", keyless)):
+            with pytest.raises(OSError):
+                asyncio.run(ask(f"{scheme}://{host}:{port}", security))
 
 
 def wait_for(condition, seconds=PATIENCE, pause=0.005):

@@ -11,7 +11,7 @@ import httpx
 import pyarrow as pa
 import pytest
 import yaml
-from distributed import Client
+from distributed import Client, Security
 
 from deroman.flows.crawling.config import load_config
 from deroman.flows.store import Store
@@ -22,6 +22,7 @@ from tests.flows.posts import make_posts, rows, write_posts
 from tests.flows.processes import (
     BIN,
     PATIENCE,
+    assert_refuses_strangers,
     deroman,
     environment,
     family,
@@ -36,6 +37,7 @@ from tests.flows.processes import (
 )
 
 INFRA = Path(__file__).parents[2] / "infra"
+WITH_SECRETS = INFRA / "with-secrets.sh"
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -54,7 +56,8 @@ class Cluster:
     def __init__(self, home, s3_port):
         prefect, dask = free_port(), free_port()
         self.api = f"http://127.0.0.1:{prefect}/api"
-        self.scheduler = f"tcp://127.0.0.1:{dask}"
+        self.scheduler = f"tls://127.0.0.1:{dask}"
+        self.secrets = home / "secrets"
         self.clients_folder = home / "client"
         self.clients_folder.mkdir()
         self.env = environment(
@@ -65,18 +68,25 @@ class Cluster:
             PREFECT_SERVER_UI_STATIC_DIRECTORY=str(home / "ui"),
             PREFECT_PORT=str(prefect),
             DASK_PORT=str(dask),
-            DASHBOARD_PORT="0",
+            DEROMAN_SECRETS=str(self.secrets),
         )
 
     def run(self, *arguments):
-        return deroman("run", *arguments, "--scheduler", self.scheduler, env=self.env)
+        command = [WITH_SECRETS, "deroman", "run", *arguments, "--scheduler", self.scheduler]
+        return subprocess.run(
+            command, env=self.env, capture_output=True, text=True, timeout=PATIENCE
+        )
 
     def wait_for_workers(self, count):
-        with Client(self.scheduler, set_as_default=False) as client:
+        key = str(self.secrets / "dask.pem")
+        security = Security(tls_ca_file=key, tls_client_cert=key)
+        with Client(self.scheduler, security=security, set_as_default=False) as client:
             wait_for(lambda: len(client.nthreads()) == count, pause=0.1)
 
     def find(self, kind, **filters):
-        return httpx.post(f"{self.api}/{kind}/filter", json=filters, trust_env=False).json()
+        auth = tuple((self.secrets / "prefect-password").read_text().strip().split(":"))
+        url = f"{self.api}/{kind}/filter"
+        return httpx.post(url, json=filters, auth=auth, trust_env=False, timeout=60).json()
 
 
 @pytest.fixture(scope="module")
@@ -91,12 +101,22 @@ def cluster(tmp_path_factory, s3_port):
         wait_for(lambda: "Ready" in log.read_text() or top.poll() is not None, pause=0.1)
         assert top.poll() is None, log.read_text()
         cluster.wait_for_workers(2)
-        members = family(top)
-        assert listening(members) == {"127.0.0.1"}
+        cluster.members = members = family(top)
         yield cluster
         top.terminate()
         top.wait(PATIENCE)
         wait_for(lambda: not living(members), seconds=30)
+
+
+@pytest.mark.slow
+def test_the_services_open_only_the_ports_they_use_and_refuse_strangers(cluster):
+    ports = listening(cluster.members)
+    # Prefect, the scheduler, and two workers with their nannies.
+    assert [address.ip for address in ports] == ["127.0.0.1"] * 6
+    assert_refuses_strangers(
+        cluster.api, [a for a in ports if a.port != httpx.URL(cluster.api).port]
+    )
+    assert {path.stat().st_mode & 0o077 for path in cluster.secrets.iterdir()} == {0}
 
 
 def stored_rows(url):
@@ -177,7 +197,7 @@ def test_a_worker_with_another_version_is_named(cluster, tmp_path, store, differ
             "Name: deroman\nVersion: 0.0.1\n"
         )
         env["PYTHONPATH"] = str(tmp_path)
-    worker = [BIN / "dask", "worker", cluster.scheduler, "--name", "odd", "--no-nanny"]
+    worker = [WITH_SECRETS, "dask", "worker", cluster.scheduler, "--name", "odd", "--no-nanny"]
     worker += ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     swapped = 'mount --bind "$1" "$2"; shift 2; exec "$@"'
     with ExitStack() as stack:

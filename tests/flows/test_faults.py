@@ -12,6 +12,7 @@ from tests.flows.posts import contents, make_posts, rows, write_posts
 from tests.flows.processes import (
     BIN,
     PATIENCE,
+    children,
     deroman,
     family,
     listening,
@@ -106,7 +107,7 @@ def test_a_worker_may_be_killed_in_every_stage(posts, store, undisturbed):
     with running_on(posts, store) as process:
         for step in STEPS:
             wait_inside(step, store, process)
-            [worker] = [p for p in living(family(process)) if "spawn_main" in " ".join(p.cmdline())]
+            [worker] = children(process, "own_cluster")
             finished = {path: path.stat().st_mtime_ns for path in finished_tasks(store, step)}
             worker.kill()
             if step == "count":  # these stay in place until the run ends
@@ -117,11 +118,22 @@ def test_a_worker_may_be_killed_in_every_stage(posts, store, undisturbed):
     assert results(store) == undisturbed
 
 
+def test_a_dead_prefect_server_is_started_again(posts, store, undisturbed):
+    with running_on(posts, store) as process:
+        wait_inside("shard", store, process)
+        [server] = children(process, "prefect_server")
+        server.kill()
+        output, errors = process.communicate(timeout=PATIENCE)
+    assert (process.returncode, BALANCE in output) == (0, True), errors
+    assert results(store) == undisturbed
+
+
 def test_a_run_is_private_exclusive_and_ends_cleanly_on_ctrl_c(posts, store):
     with running_on(posts, store) as process:
         wait_inside("shard", store, process)
         members = family(process)
-        assert listening(members) == {"127.0.0.1"}
+        # Prefect, the scheduler and the worker have one port each.
+        assert [address.ip for address in listening(members)] == ["127.0.0.1"] * 3
 
         process.send_signal(signal.SIGSTOP)
         for second in (arguments(posts, store), ("forget", "--store", store, "--author", "user1")):

@@ -1,15 +1,12 @@
-import json
-import os
 import re
 import signal
-import subprocess
-import sys
 import time
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import pairwise
-from urllib.request import ProxyHandler, Request, build_opener
+from pathlib import Path
 
-import psutil
+import httpx
 import pyarrow.dataset as ds
 import pytest
 from click.testing import CliRunner
@@ -18,6 +15,15 @@ from deroman.cli import main
 from tests.crawler.fixtures import source_settings
 from tests.crawler.servers.base import TOKEN, entries
 from tests.crawler.servers.vk import vk_error
+from tests.flows.processes import (
+    BIN,
+    assert_refuses_strangers,
+    environment,
+    family,
+    free_port,
+    living,
+    started,
+)
 
 
 def eventually(condition, seconds=400):
@@ -28,11 +34,39 @@ def eventually(condition, seconds=400):
     return result
 
 
-def fetch(url, body=None):
-    data = None if body is None else json.dumps(body).encode()
-    request = Request(url, data, {"Content-Type": "application/json"})
-    with build_opener(ProxyHandler({})).open(request, timeout=60) as response:
-        return response.read().decode()
+@contextmanager
+def scheduled(config, folder, **env):
+    """Gives the log, and a client of the schedule's Prefect server."""
+    log = folder / "log"
+    env = environment(PREFECT_HOME=str(folder / "prefect"), **env)
+    command = [BIN / "deroman", "schedule", "--config", config]
+    with log.open("w") as file, started(*command, env=env, stdout=file, stderr=file) as process:
+        eventually(lambda: "Ctrl-C stops" in log.read_text() or process.poll() is not None)
+        found = re.search(r"Prefect UI: (\S+) \(password in (\S+)\)", log.read_text())
+        assert process.poll() is None, log.read_text()
+        assert Path(found[2]).stat().st_mode & 0o077 == 0
+        assert_refuses_strangers(f"{found[1]}/api", [])
+        auth = tuple(Path(found[2]).read_text().strip().split(":"))
+        with httpx.Client(base_url=found[1], auth=auth, trust_env=False, timeout=60) as client:
+            yield log, client
+        members = family(process)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(120) == 0
+        eventually(lambda: not living(members))
+
+
+def records(server, kind, **filters):
+    return server.post(f"/api/{kind}/filter", json=filters).raise_for_status().json()
+
+
+def ended_runs(server):
+    ended = {"deployment_id": {"is_null_": False}, "end_time": {"is_null_": False}}
+    return records(server, "flow_runs", flow_runs=ended, sort="START_TIME_ASC")
+
+
+def run_now(server):
+    [deployment] = eventually(lambda: records(server, "deployments"))
+    server.post(f"/api/deployments/{deployment['id']}/create_flow_run", json={}).raise_for_status()
 
 
 def test_a_config_without_a_cron_line_is_refused(vk, write_config):
@@ -46,43 +80,30 @@ def test_runs_fire_in_turn_and_a_failed_one_does_not_stop_the_next(vk, write_con
     vk.posts = entries(3)
     vk.fail(vk_error(5, f"Bad token {TOKEN}"), times=1)
     config = write_config(source_settings(vk), schedule="* * * * *")
-    log = tmp_path / "log"
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [sys.executable, "-m", "deroman", "schedule", "--config", config],
-            stdout=output,
-            stderr=output,
-            env={name: v for name, v in os.environ.items() if not name.startswith("PREFECT_")},
-        )
-    try:
-        eventually(lambda: "Ctrl-C stops" in log.read_text() or process.poll() is not None)
-        ui = re.search(r"Prefect UI: (http://127\.0\.0\.1:\d+)", log.read_text())[1]
-        assert "<html" in fetch(ui)
-
-        def records(kind, **filters):
-            return json.loads(fetch(f"{ui}/api/{kind}/filter", filters))
-
-        def ended_runs():
-            ended = {"deployment_id": {"is_null_": False}, "end_time": {"is_null_": False}}
-            return records("flow_runs", flow_runs=ended, sort="START_TIME_ASC")
-
+    with scheduled(config, tmp_path) as (log, server):
+        assert "<html" in server.get("/", follow_redirects=True).text
         # A run asked for by hand comes due while the scheduled one is still at work.
         eventually(lambda: "Error: vk: VK error 5" in log.read_text())
         eventually(lambda: len(vk.calls) > 1)
-        fetch(f"{ui}/api/deployments/{records('deployments')[0]['id']}/create_flow_run", {})
-        runs = eventually(lambda: len(ended_runs()) >= 3 and ended_runs())
+        run_now(server)
+        runs = eventually(lambda: len(ended_runs(server)) >= 3 and ended_runs(server))
         assert [run["state_type"] for run in runs[:3]] == ["FAILED", "COMPLETED", "COMPLETED"]
         assert runs[1]["auto_scheduled"]
         moment = datetime.fromisoformat
         assert all(moment(a["end_time"]) <= moment(b["start_time"]) for a, b in pairwise(runs))
+        flows = {flow["name"] for flow in records(server, "flows")}
+        assert flows == {"deroman-pipeline", "deroman-crawl", "deroman-normalize"}
+        tasks = {task["name"].rpartition("-")[0] for task in records(server, "task_runs")}
+        assert tasks >= {"choose queries", "run spiders", "read", "shard", "decode"}
         kinds = ("flow_runs", "task_runs", "logs", "deployments", "artifacts")
-        assert TOKEN not in repr([records(kind) for kind in kinds]) + log.read_text()
-    finally:
-        family = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(signal.SIGTERM)
-        process.wait(120)
-    assert process.returncode == 0
-    assert psutil.wait_procs(family, timeout=60)[1] == []
+        assert TOKEN not in repr([records(server, kind) for kind in kinds]) + log.read_text()
     native = ds.dataset(tmp_path / "data" / "normalized").to_table()["native"].to_pylist()
     assert len(native) == 3
     assert native[0].startswith("привет")
+
+    # After a restart the history is there. Prefect ignores a SOCKS proxy, and the crawl does not.
+    vk.calls.clear()
+    proxy = {"ALL_PROXY": f"socks5://127.0.0.1:{free_port()}", "no_proxy": "", "NO_PROXY": ""}
+    with scheduled(config, tmp_path, **proxy) as (log, server):
+        assert ended_runs(server)[:3] == runs[:3]
+        eventually(lambda: "Error:" in log.read_text() or "holds 3 posts" in log.read_text())
