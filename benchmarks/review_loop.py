@@ -16,7 +16,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from deroman.flows.publish.privacy.masking import mask
+from deroman.flows.publish.privacy.masking import Masker
+from deroman.flows.publish.privacy.names import Names
 from deroman.normalize.evaluation.references import evaluate_file
 from deroman.normalize.formats.posts import read_columns
 from deroman.normalize.formats.tables.cells import whole
@@ -38,6 +39,7 @@ def error_rate(gold, lang):
 
 def correct(sheet, gold):
     """Do the reviewer's work, in place."""
+    mask = Masker(Names(), {}).texts
     texts, references = (mask(whole(gold[name])).to_pylist() for name in ("text", "reference"))
     known = dict(zip(texts, references, strict=True))
     rows = read_columns(sheet).to_pylist()

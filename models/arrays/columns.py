@@ -1,5 +1,7 @@
 """Everyday operations on Arrow columns."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,7 +31,7 @@ def matches(strings: pa.Array, pattern: str) -> Mask:
     return as_mask(pc.match_substring_regex(strings, pattern))
 
 
-def replace_where(values: pa.Array, mask: Mask, new: list[str] | list[bytes]) -> pa.Array:
+def replace_where(values: pa.Array, mask: Mask, new: Sequence[str | bytes | None]) -> pa.Array:
     if not mask.any():
         return values
     return pc.replace_with_mask(values, pa.array(mask), pa.array(new, values.type))

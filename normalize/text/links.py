@@ -53,7 +53,7 @@ NAMED: dict[str, Kind] = {
 _LETTER = r"[\w\u0300-\u036f\u064b-\u065f]"
 _LABEL = rf"{_LETTER}++(?:--?{_LETTER}++)*+"
 _DOT = r"(?:\.|[ ]?[(\[{](?:\.|dot|tochka|точка|point)[)\]}][ ]?)"
-_AT = r"(?:[@＠]|[ ]?[(\[{](?:@|at|sobaka|собака|arobase)[)\]}][ ]?)"
+_AT = r"(?:[@＠]|[ ]?[(\[{](?:@|at?|sobaka|собака|arobase)[)\]}][ ]?)"
 _REST = r"""(?:[.,;:!?)\]»"'،؟]*+[^\s<>.,;:!?)\]»"'،؟]++)*+"""  # without closing punctuation
 _PORT = r"(?::\d{2,5}\b)?"
 # A pattern that reads a whole run of labels starts only where the run does, or time would square.

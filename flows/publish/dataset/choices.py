@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.flows.publish.privacy.chats import is_chat, is_from
+from deroman.flows.publish.contents import is_from, is_hidden
 from deroman.models.arrays.columns import Mask, as_mask, whole
 from deroman.models.errors import DeromanError
 
@@ -30,7 +30,13 @@ class Choices:
     shares: tuple[int, int, int] = (80, 10, 10)
     format: str = "parquet"
     review: int = 0
+    authors: bool = False
+    """Whether to write the table of authors."""
+    keep: tuple[str, ...] = ()
+    """Columns of the input to carry through."""
     license: str | None = None
+    source_licenses: tuple[tuple[str, str], ...] = ()
+    source_citations: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         if sum(self.shares) != 100 or min(self.shares) < 0:
@@ -44,12 +50,16 @@ class Choices:
     def named(self) -> tuple[str, ...]:
         return (*self.sources, *self.chats)
 
+    @property
+    def credited(self) -> list[str]:
+        return [source for source, _ in (*self.source_licenses, *self.source_citations)]
+
     def filters(self, posts: pa.Table) -> Iterator[tuple[str, Mask]]:
         """Each filter in use: what it removes, in words, and the posts that pass it."""
         lang, days = whole(posts["lang"]), whole(posts["date"])
         if self.sources:
             yield "from another source", is_from(posts, self.sources)
-        yield UNNAMED_CHAT, ~is_chat(posts) | is_from(posts, self.named)
+        yield UNNAMED_CHAT, ~is_hidden(posts, self.named)
         yield "not romanized", as_mask(lang.is_valid())
         if self.langs:
             yield f"not in {', '.join(self.langs)}", as_mask(pc.is_in(lang, pa.array(self.langs)))

@@ -12,15 +12,15 @@ from rapidfuzz.process import cpdist
 from rensa import RMinHash
 from xxhash import xxh3_64_intdigest
 
-from deroman.flows.publish.privacy.masking import PLACEHOLDER
+from deroman.flows.publish.privacy.spans import PLACEHOLDER
 from deroman.models.arrays.columns import Mask, as_mask
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of, ranges
 
-LIKENESS = 0.9
-SHORTEST = 40
-"""Bytes. In less, one small word is the difference between two messages."""
-LONGEST = 5000
-"""Characters. Comparing costs the square of the length, so only this many are compared."""
+MIN_SIMILARITY = 0.9
+MIN_BYTES = 40
+"""In less, one small word is the difference between two messages."""
+MAX_CHARACTERS = 5000
+"""Comparing costs the square of the length, so only this many are compared."""
 
 EXACT, FOLDED = "exact", "folded"
 BANDS = tuple(f"band-{number}" for number in range(16))
@@ -47,8 +47,10 @@ def bands(folded: pa.Array) -> Array:
     """A row of `BANDS` for each text, all zero for a short one."""
     found = np.zeros((len(folded), len(BANDS)), np.uint32)
     for start in range(0, len(folded), _AT_ONCE):
-        texts = Ragged.from_arrow(pc.utf8_slice_codeunits(folded[start:][:_AT_ONCE], 0, LONGEST))
-        if len(rows := np.flatnonzero(texts.lengths >= SHORTEST)):
+        texts = Ragged.from_arrow(
+            pc.utf8_slice_codeunits(folded[start:][:_AT_ONCE], 0, MAX_CHARACTERS)
+        )
+        if len(rows := np.flatnonzero(texts.lengths >= MIN_BYTES)):
             found[start + rows] = _sketch(texts.take(rows))
     return found
 
@@ -70,13 +72,15 @@ def are_copies(these: pa.Array, those: pa.Array) -> Mask:
     """Pair by pair, whether folded texts are equal, or long enough and nearly so."""
     copies = as_mask(pc.equal(these, those))
     sizes = np.sort([pc.binary_length(side).to_numpy() for side in (these, those)], axis=0)
-    unsure = ~copies & (sizes[0] >= SHORTEST) & (sizes[0] >= (2 * LIKENESS - 1) * sizes[1])
+    unsure = ~copies & (sizes[0] >= MIN_BYTES) & (sizes[0] >= (2 * MIN_SIMILARITY - 1) * sizes[1])
     if unsure.any():
-        sides = (pc.utf8_slice_codeunits(s.filter(unsure), 0, LONGEST) for s in (these, those))
-        likeness = cpdist(
+        sides = (
+            pc.utf8_slice_codeunits(s.filter(unsure), 0, MAX_CHARACTERS) for s in (these, those)
+        )
+        similarity = cpdist(
             *(side.to_pylist() for side in sides),
             scorer=Indel.normalized_similarity,
-            score_cutoff=LIKENESS,
+            score_cutoff=MIN_SIMILARITY,
         )
-        copies[unsure] = likeness > 0
+        copies[unsure] = similarity > 0
     return copies

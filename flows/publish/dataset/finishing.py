@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from io import BytesIO
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.flows.publish.dataset import fingerprints, review
+from deroman.flows.publish.dataset import authors, fingerprints, review
 from deroman.flows.publish.dataset.choices import SPLITS
 from deroman.flows.publish.dataset.pairing import ROW_BITS, Pairs, pairs_of
-from deroman.flows.publish.dataset.preparing import PUBLISHED
+from deroman.flows.publish.dataset.preparing import PUBLISHED, label_column
 from deroman.flows.store import Store
 from deroman.models.arrays.columns import Mask, whole
 from deroman.normalize.formats.tables.writers import write_tables
@@ -26,7 +27,9 @@ class FinishJob:
     files: tuple[str, ...]
     pairs: tuple[Pairs, ...]
     format: str | None
-    """None if only a review sheet is wanted."""
+    """None if only a table is wanted."""
+    schema: pa.Schema
+    """`PUBLISHED`, and then the labels."""
     candidates: int
 
 
@@ -35,7 +38,8 @@ class Count:
     split: str
     lang: str
     source: str
-    pack: str
+    pack: str | None
+    verified: bool
     posts: int
 
 
@@ -47,29 +51,35 @@ class Finished:
     """By split."""
     candidates: str = ""
     """A file of posts for the review sheet to choose from."""
+    authors: str = ""
+    """A file of `count_authors`."""
 
 
 def export_finish(store: Store, folder: str, job: FinishJob) -> Finished:
     exact, copies = _copies(store, job)
     result = Finished({EXACT_COPY: int(exact.sum()), NEAR_COPY: int(np.sum(copies & ~exact))})
-    posts = store.read_table(job.files[job.number], [*PUBLISHED.names, "split", "key"])
+    names = [*PUBLISHED.names, *map(label_column, range(len(job.schema) - len(PUBLISHED)))]
+    posts = store.read_table(job.files[job.number], [*names, "split", "key"])
     # The order of the keys is a shuffle, so rows do not come author by author.
     order = np.argsort(posts["key"].to_numpy())
     posts = posts.take(order[~copies[order]])
-    keys = ["split", "lang", "source", "pack"]
+    keys = ["split", "lang", "source", "pack", "verified"]
     for row in posts.group_by(keys).aggregate([([], "count_all")]).to_pylist():
         result.counts.append(Count(SPLITS[row["split"]], *map(row.get, [*keys[1:], "count_all"])))
     for number, split in enumerate(SPLITS):
-        rows = posts.select(PUBLISHED.names).filter(pc.equal(posts["split"], number))
+        rows = posts.select(names).filter(pc.equal(posts["split"], number))
+        rows = rows.rename_columns(job.schema.names).cast(job.schema)
         if job.format and len(rows):
             sink = BytesIO()
             groups = (rows[at : at + _GROUP_ROWS] for at in range(0, len(rows), _GROUP_ROWS))
-            write_tables(sink, job.format, PUBLISHED, groups)
+            write_tables(sink, job.format, job.schema, groups)
             result.files[split] = f"{folder}/{split}"
             store.write_bytes(result.files[split], sink.getbuffer())
     if job.candidates:
         result.candidates = f"{folder}/candidates.parquet"
         store.write_table(result.candidates, review.reviewable(posts)[: job.candidates])
+    result.authors = f"{folder}/authors.parquet"
+    store.write_table(result.authors, authors.count_authors(posts))
     return result
 
 

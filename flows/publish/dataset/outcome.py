@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
+import pyarrow as pa
+
 from deroman.flows.publish.dataset.choices import SPLITS, UNNAMED_CHAT
 from deroman.flows.publish.dataset.finishing import Count
+from deroman.flows.publish.dataset.preparing import PUBLISHED
 
 
 @dataclass
@@ -14,6 +17,9 @@ class Outcome:
     removed: Counter[str] = field(default_factory=Counter)
     """By reason, in the order of the filters."""
     counts: list[Count] = field(default_factory=list)
+    schema: pa.Schema = PUBLISHED
+    sources: dict[str, str] = field(default_factory=dict)
+    """The name under which each is published."""
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -7,14 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.flows.publish import contents, corrections
 from deroman.flows.publish.dataset import fingerprints
 from deroman.flows.publish.dataset.choices import Choices
-from deroman.flows.publish.privacy import chats
+from deroman.flows.publish.dataset.labels import Labels
+from deroman.flows.publish.posts import COLUMNS, publishable
+from deroman.flows.publish.privacy.masking import Masker
+from deroman.flows.publish.privacy.names import Names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store, identity
-from deroman.flows.store.layout import NORMALIZED, RAW
+from deroman.flows.store.layout import RAW, WORK
 from deroman.models.arrays.columns import concatenate, whole
 from deroman.models.arrays.ragged import Array
+from deroman.normalize.options import Options
 
 PUBLISHED = pa.schema(
     [
@@ -26,48 +31,64 @@ PUBLISHED = pa.schema(
         ("source", pa.string()),
         ("date", pa.date32()),
         ("pack", pa.string()),
+        ("verified", pa.bool_()),
     ]
 )
-AGE = ("read_at", "created_at", "key")
+AGE = ("unverified", "read_at", "created_at", "key")
 """Of copies, the first in this order stays. Posts that join the store later cannot displace it."""
-UNMASKABLE = "could not be masked alike in text and native"
+NAMES_FILE = f"{WORK}/export_names/names.parquet"
+"""Those of all the store's authors, which every job masks."""
 
-_READ = ("source", "author", "created_at", "text", "native", "lang", "confidence", "pack", "extra")
+_READ = (*COLUMNS, "created_at", "confidence", "pack")
+_FOR_LABELS = ("extra", "author_name", "handle")
 
 
 @dataclass(frozen=True)
 class PrepareJob:
     parts: tuple[str, ...]
     choices: Choices
-    members: chats.Members
+    options: dict[str, Options]
+    """Those that convert each language."""
+    sources: dict[str, str]
+    """The name under which each is published."""
 
 
 @dataclass(frozen=True)
 class Prepared:
     file: str
-    """Holds `PUBLISHED`, `split`, the folded text as `words`, `AGE` and the fingerprints."""
+    """Holds `PUBLISHED`, labels, `split`, the folded text as `words`, `AGE` and fingerprints."""
     rows: int
     removed: dict[str, int]
+    labels: Labels
+
+
+def label_column(number: int) -> str:
+    return f"label-{number}"
 
 
 def export_prepare(store: Store, folder: str, job: PrepareJob) -> Prepared:
-    pseudonyms = Pseudonyms.of(store)
+    pseudonyms, labels = Pseudonyms.of(store), Labels()
+    masker = Masker(Names(store.read_table(NAMES_FILE)), job.options)
+    corrected = corrections.read_corrections(store)
     removed: Counter[str] = Counter()
     tables = []
     for part in job.parts:
-        posts = _chosen(_read(store, part), job.choices, removed)
+        posts = _chosen(_read(store, part, job.choices, corrected), job.choices, removed)
         posts = posts.append_column(fingerprints.EXACT, [fingerprints.hashes(whole(posts["text"]))])
-        masked = chats.masked(posts, job.members)
-        removed[UNMASKABLE] += len(posts) - len(masked)
-        tables.append(_prepared(masked.drop_columns("extra"), job, pseudonyms))
+        posts = corrections.verified(publishable(posts, masker, removed), masker)
+        table = _prepared(posts, job, pseudonyms)
+        for number, column in enumerate(labels.read(posts, job.choices.keep, masker)):
+            table = table.append_column(label_column(number), column)
+        tables.append(table)
     table, name = pa.concat_tables(tables), f"{folder}/posts.parquet"
     store.write_table(name, table, compression="lz4", use_dictionary=False, write_statistics=False)
-    return Prepared(name, len(table), removed)
+    return Prepared(name, len(table), removed, labels)
 
 
-def _read(store: Store, part: str) -> pa.Table:
-    posts = store.read_table(f"{NORMALIZED}/{part}", _READ)
+def _read(store: Store, part: str, choices: Choices, corrected: pa.Table) -> pa.Table:
+    posts = contents.read_posts(store, part, [*_READ, *(_FOR_LABELS if choices.keep else ())])
     raw = store.read_table(f"{RAW}/{part}", ["read_at", "key"]).slice(0, len(posts))
+    posts = corrections.with_corrections(posts, raw["key"], corrected)
     posts = posts.append_column("date", posts["created_at"].cast(pa.date32()))
     posts = posts.append_column("read_at", raw["read_at"])
     return posts.append_column("key", [identity.leading_bits(raw["key"])])
@@ -85,10 +106,11 @@ def _chosen(posts: pa.Table, choices: Choices, removed: Counter[str]) -> pa.Tabl
 def _prepared(posts: pa.Table, job: PrepareJob, pseudonyms: Pseudonyms) -> pa.Table:
     words = fingerprints.fold(whole(posts["text"]))
     sources = whole(posts["source"]).dictionary_encode()
-    shown = [chats.shown_name(s, job.members, pseudonyms) for s in sources.dictionary.to_pylist()]
-    columns = dict(zip(posts.column_names, posts.columns, strict=True)) | {
+    shown = [job.sources[source] for source in sources.dictionary.to_pylist()]
+    columns = {name: posts[name] for name in (*PUBLISHED.names, "key", fingerprints.EXACT)} | {
         "author": pseudonyms.authors(posts),
         "source": pa.array(shown, pa.string()).take(sources.indices),
+        "unverified": pc.invert(posts["verified"]),
         "split": _splits(whole(posts["author"]), words, job.choices, pseudonyms),
         "words": words,
         "read_at": posts["read_at"].cast(pa.int64()),

@@ -1,18 +1,22 @@
 """Choosing the posts whose correction teaches the most."""
 
 import heapq
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.publish.dataset.fingerprints import fold
+from deroman.flows.publish.doubts import Doubt, find_doubts
+from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.models.arrays.columns import whole
 from deroman.models.arrays.ragged import Array
+from deroman.normalize.options import Options
 
-MOST_POSTS = 20_000
-LONGEST = 1000
-"""Characters. Nobody corrects a longer post in a spreadsheet's cell."""
+MAX_POSTS = 20_000
+MAX_CHARACTERS = 1000
+"""Nobody corrects a longer post in a spreadsheet's cell."""
 
 _MIN_CANDIDATES = 30_000
 _CANDIDATES_A_POST = 5
@@ -27,15 +31,44 @@ def candidates_for(size: int) -> int:
 
 
 def reviewable(posts: pa.Table) -> pa.Table:
-    return posts.filter(pc.less_equal(pc.utf8_length(posts["text"]), LONGEST))
+    is_short = pc.less_equal(pc.utf8_length(posts["text"]), MAX_CHARACTERS)
+    return posts.filter(pc.and_not(is_short, posts["verified"]))
 
 
-def review_sheet(candidates: pa.Table, size: int) -> pa.Table:
+def review_sheet(
+    candidates: pa.Table, size: int, options: Mapping[str, Options], pseudonyms: Pseudonyms
+) -> pa.Table:
     """The posts most worth correcting, best first."""
     chosen = candidates.take(pa.array(_most_useful(candidates, size), pa.int64()))
-    columns = {name: chosen[name] for name in ("author", "text")}
-    rest = {"lang": chosen["lang"], "confidence": chosen["confidence"]}
-    return pa.table(columns | {"reference": chosen["native"]} | rest)
+    marked, alternatives = [], []
+    for post in chosen.to_pylist():
+        doubts = find_doubts(post["text"], post["native"], options.get(post["lang"]))
+        marked.append(_marked(post["native"], doubts))
+        alternatives.append("\n".join(_alternatives(post["text"], doubt) for doubt in doubts))
+    return pa.table(
+        {
+            "author": chosen["author"],
+            "text": chosen["text"],
+            "reference": chosen["native"],
+            "doubtful": marked,
+            "alternatives": alternatives,
+            "lang": chosen["lang"],
+            "confidence": chosen["confidence"],
+            "key": pseudonyms.posts(chosen["key"].to_numpy()),
+        }
+    )
+
+
+def _marked(native: str, doubts: list[Doubt]) -> str:
+    for start, end in reversed([doubt.converted for doubt in doubts if doubt.converted]):
+        native = f"{native[:start]}⟦{native[start:end]}⟧{native[end:]}"
+    return native
+
+
+def _alternatives(text: str, doubt: Doubt) -> str:
+    # The left-to-right mark keeps each figure beside its Arabic word.
+    readings = (f"{native}\u200e {probability:.0%}" for native, probability in doubt.readings)
+    return f"{text[slice(*doubt.typed)]}: {', '.join(readings)}"
 
 
 def _most_useful(posts: pa.Table, size: int) -> list[int]:

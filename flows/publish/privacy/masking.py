@@ -1,64 +1,112 @@
-"""Placeholders for mentions, links, e-mail addresses and phone numbers."""
+"""Replaces what is private in posts by placeholders, in `text` and in `native` alike.
 
-from collections.abc import Collection
+What is private is decided on the text. If the conversion does not hold all of it as typed, it may
+hold it in native script, so the masked text is converted again.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.flows.publish.privacy.names import USER, mask_names
-from deroman.flows.publish.privacy.phones import PHONE, mask_phones
-from deroman.models.arrays.columns import Mask, as_mask, matches, replace_where, whole
-from deroman.normalize.text.links import find_links
+from deroman.flows.publish.privacy import addresses, numbers
+from deroman.flows.publish.privacy.names import FULL_MENTION_HINT, Names, Occurrence, marked_names
+from deroman.flows.publish.privacy.spans import USER, Span, copied_spans, merged, replaced
+from deroman.flows.publish.privacy.vocabulary import ordinary_words
+from deroman.models.arrays.columns import Mask, matches, replace_where, whole
+from deroman.normalize.options import Options
 
-URL, EMAIL = "<url>", "<email>"
-PLACEHOLDERS = (USER, URL, EMAIL, PHONE)
-"""The converter leaves these alone, so masked text can be converted, scored and trained on."""
-PLACEHOLDER = "|".join(PLACEHOLDERS)
+Spans = dict[int, list[Span]]
+"""By row, for the rows that have any."""
 
-_PLACEHOLDERS = {"user": USER, "url": URL, "email": EMAIL}
-_MAY_LINK = r"[@＠]|[^\s.][.:/#][^\s.]|[(\[{]"
-# Messages pasted from WhatsApp or Telegram: "[14/03, 13:42] Vera Lunina: ".
-_PASTED = r"(\[[^\]\n]{0,14}\d[:.]\d\d[^\]\n]{0,18}\] )[^:\n]{1,60}:"
-
-
-def _without_links(text: str) -> str:
-    parts, done = [], 0
-    for start, end, kind in find_links(text, doubtful=True):
-        if kind in _PLACEHOLDERS:
-            parts += [text[done:start], _PLACEHOLDERS[kind]]
-            done = end
-    return "".join([*parts, text[done:]])
+_FINDERS: tuple[tuple[str, Callable[[str], Iterable[Span]]], ...] = (
+    (addresses.LINK_HINT, addresses.find_written),
+    (addresses.DISGUISED_HINT, addresses.find_disguised),
+    (addresses.INTRODUCED_HINT, addresses.find_introduced),
+    (numbers.HINT, numbers.find_numbers),
+)
 
 
-def _mask_links(texts: pa.Array) -> pa.Array:
-    hit = matches(texts, _MAY_LINK)
-    return replace_where(texts, hit, [*map(_without_links, texts.filter(hit).to_pylist())])
+def _rows(texts: pa.Array, chosen: Mask) -> Iterator[tuple[int, str]]:
+    return zip(np.flatnonzero(chosen).tolist(), texts.filter(chosen).to_pylist(), strict=True)
 
 
-def _mask_markup(texts: pa.Array) -> pa.Array:
-    texts = pc.replace_substring_regex(texts, _PASTED, rf"\1{USER}:")
-    return pc.replace_substring_regex(texts, "@\u2068[^\u2069\n]*\u2069?", USER)
+def _with_rows(texts: pa.Array, new: Mapping[int, str | None]) -> pa.Array:
+    chosen = np.zeros(len(texts), np.bool_)
+    chosen[list(new)] = True
+    return replace_where(texts, chosen, [new[row] for row in sorted(new)])
 
 
-def mask(texts: pa.Array) -> pa.Array:
-    """Texts that have no conversion beside them."""
-    return mask_phones(_mask_links(_mask_markup(texts)))
+class Masker:
+    """`names` are the store's authors', and `options` those that convert each language."""
 
+    def __init__(self, names: Names, options: Mapping[str, Options]) -> None:
+        self.names, self.options = names, options
 
-def mask_posts(posts: pa.Table, names: Collection[str] = ()) -> tuple[pa.Table, Mask]:
-    """The posts with `text` and `native` masked, and which have the same placeholders in both.
+    def texts(self, texts: pa.Array, langs: pa.Array | None = None) -> pa.Array:
+        """Texts that have no conversion beside them."""
+        langs = pa.nulls(len(texts), pa.string()) if langs is None else langs
+        spans = self._spans(texts, langs, np.zeros(len(texts), np.bool_))
+        old = texts.take(pa.array(spans, pa.int64())).to_pylist()
+        new = (
+            replaced(text, merged(found)) for text, found in zip(old, spans.values(), strict=True)
+        )
+        return _with_rows(texts, dict(zip(spans, new, strict=True)))
 
-    The others must not be shown: one side may hold in native script what the other hides.
-    `names` are those of a chat's members.
-    """
-    text, native = (_mask_markup(whole(posts[side])) for side in ("text", "native"))
-    text, native, alike = mask_names(text, native, names)
-    text, native = (mask_phones(_mask_links(side)) for side in (text, native))
-    rows = np.flatnonzero(matches(text, "<") | matches(native, "<"))
-    for placeholder in PLACEHOLDERS:
-        counts = (pc.count_substring(side.take(rows), placeholder) for side in (text, native))
-        alike[rows] &= as_mask(pc.equal(*counts))
-    for name, side in (("text", text), ("native", native)):
-        posts = posts.set_column(posts.schema.get_field_index(name), name, side)
-    return posts, alike
+    def pairs(self, posts: pa.Table) -> tuple[pa.Array, pa.Array]:
+        """Masked `text` and `native`. The latter is null where it has to be converted again."""
+        texts, natives = whole(posts["text"]), whole(posts["native"])
+        spans = self._spans(texts, whole(posts["lang"]), posts["from_chat"].to_numpy())
+        for row, parts in enumerate(posts["protected_parts"].to_pylist()):
+            if parts:
+                spans[row] += (Span(*at, USER) for at in marked_names(parts, texts[row].as_py()))
+        rows = pa.array(spans, pa.int64())
+        masked: dict[int, str | None] = {}
+        masked_natives: dict[int, str | None] = {}
+        sides = texts.take(rows).to_pylist(), natives.take(rows).to_pylist()
+        for row, text, native in zip(spans, *sides, strict=True):
+            found = merged(spans[row])
+            copies = None if native is None else copied_spans(text, found, native)
+            masked[row] = replaced(text, found)
+            masked_natives[row] = None if copies is None else replaced(native, copies)
+        return _with_rows(texts, masked), _with_rows(natives, masked_natives)
+
+    def names_someone(self, natives: pa.Array, langs: pa.Array, in_chat: Mask) -> Mask:
+        """Whether conversion has made a name out of what was none as typed: `Вера Лунина`."""
+        found = np.zeros(len(natives), np.bool_)
+        for row, occurrence, is_ordinary in self._occurrences(natives, langs, in_chat):
+            is_full_name = len(occurrence.words) > 1 and occurrence.is_used_as_name
+            found[row] |= is_full_name or not is_ordinary
+        return found
+
+    def _spans(self, texts: pa.Array, langs: pa.Array, in_chat: Mask) -> Spans:
+        spans: Spans = defaultdict(list)
+        for hint, find in _FINDERS:
+            for row, text in _rows(texts, matches(texts, hint)):
+                if found := list(find(text)):
+                    spans[row] += found
+        for row, text in _rows(texts, matches(texts, FULL_MENTION_HINT)):
+            spans[row] += (Span(*at, USER) for at in self.names.full_mentions(text))
+        for row, occurrence, is_ordinary in self._occurrences(texts, langs, in_chat):
+            if occurrence.is_used_as_name or not is_ordinary:
+                spans[row].append(Span(occurrence.start, occurrence.end, USER))
+        return spans
+
+    def _occurrences(
+        self, texts: pa.Array, langs: pa.Array, in_chat: Mask
+    ) -> Iterator[tuple[int, Occurrence, bool]]:
+        """Each with its row, and whether all of its words are ordinary ones."""
+        by_language: dict[str, list[tuple[int, Occurrence]]] = defaultdict(list)
+        chosen = self.names.may_hold_any(pc.fill_null(texts, ""))
+        for (row, text), lang in zip(
+            _rows(texts, chosen), langs.filter(chosen).to_pylist(), strict=True
+        ):
+            by_language[lang] += ((row, found) for found in self.names.find(text, in_chat[row]))
+        for lang, occurrences in by_language.items():
+            words = {word for _, found in occurrences for word in found.words}
+            ordinary = ordinary_words(words, self.options.get(lang))
+            yield from (
+                (row, found, ordinary.issuperset(found.words)) for row, found in occurrences
+            )

@@ -1,107 +1,117 @@
-"""Mentions whose end no sign marks: `@Salma Nour`, and `vera:` at the start of a chat's message.
+"""The names, handles and ids of a store's authors, where a text holds them.
 
-The converter may take their later words for ordinary ones, so `native` is masked by word count.
+A name is compared by its words, so `Vera Lunina` is also `vera_lunina`. One that is made of
+ordinary words, as `privet` is, counts only where it is used as a name.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.models.arrays.columns import Mask, as_mask, matches, replace_where, whole
-from deroman.normalize.formats.protected_parts import parts_of
+from deroman.models.arrays.columns import Mask, as_mask, matches, whole
 
-USER = "<user>"
-MAX_WORDS = 5
+NAME_COLUMNS = ("author", "author_name", "handle")
+MAX_WORDS = 6
+FULL_MENTION_HINT = r"@\p{Lu}\pL+ \p{Lu}"
 
-_CAPITALIZED = r"@\p{Lu}\pL+ \p{Lu}"
-_MENTION = re.compile(r"(?<![\w/.])@\w[\w.-]*+(?!@)")
-_ADDRESSEE = r"^(?P<name>[^:,\n]{1,60})[:,]"
-_NEXT_WORD = re.compile(r" +[^\s@]*[^\s@.,;:!?)،؟]")
-
-
-def _word_ends(text: str, start: int) -> list[int]:
-    ends = [start]
-    while len(ends) < MAX_WORDS and (word := _NEXT_WORD.match(text, ends[-1])):
-        ends.append(word.end())
-    return ends
+_NOBODY = pa.schema([("key", pa.string()), ("member", pa.bool_())]).empty_table()
+_WORD = re.compile(r"[^\W_]+")
+_BETWEEN_WORDS = re.compile(r"[^\w\n,;:!?<>]{1,3}|_+")
+_TITLED_MENTION = re.compile(r"(?<!\w)@[^\W\d_]++(?: [^\W\d_]++(?![\w'])){1,2}")
 
 
-def _later_words(text: str, mention: re.Match[str], names: Collection[str]) -> int:
-    """How many of the words that follow a handle belong to the name."""
-    spelled = [text[mention.start() + 1 : end] for end in _word_ends(text, mention.end())]
-    known = [count for count, name in enumerate(spelled) if name.lower() in names]
-    likely = [count for count, name in enumerate(spelled[:3]) if _looks_like_a_name(name)]
-    return max(known or likely, default=0)
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    words: list[str]
+    is_used_as_name: bool
 
 
-def _mask_pair(text: str, native: str, names: Collection[str]) -> tuple[str, str] | None:
-    """None if a name cannot be found in `native`."""
-    texts, natives, done, native_done, searched = [], [], 0, 0, 0
-    for mention in _MENTION.finditer(text):
-        start = native.find(mention[0], searched)
-        if start < 0:
-            return None
-        searched = start + len(mention[0])
-        if count := _later_words(text, mention, names):
-            texts += [text[done : mention.start()], USER]
-            natives += [native[native_done:start], USER]
-            done = _word_ends(text, mention.end())[count]
-            native_done = searched = _word_ends(native, searched)[: count + 1][-1]
-    return "".join([*texts, text[done:]]), "".join([*natives, native[native_done:]])
+def _keys(names: pa.Array) -> pa.Array:
+    words = pc.replace_substring_regex(pc.utf8_lower(names), r"[^\pL\pN]{2,}|[^\pL\pN ]", " ")
+    return pc.ascii_trim_whitespace(words)
 
 
-def _mask_addressees(text: pa.Array, native: pa.Array, names: Collection[str]) -> list[pa.Array]:
-    opening = pc.struct_field(pc.extract_regex(text, _ADDRESSEE), "name")
-    named = as_mask(pc.is_in(pc.utf8_lower(opening), pa.array(names, pa.string())))
-    return [
-        pc.if_else(named, pc.replace_substring_regex(side, "^[^:,،\n]+", USER), side)
-        for side in (text, native)
-    ]
-
-
-def mask_marked_names(posts: pa.Table, in_chats: Mask) -> pa.Table:
-    """Discord's and Telegram's exports mark a mention's extent, and it was left unconverted."""
-    rows = in_chats.copy()
-    rows[in_chats] = matches(whole(posts["extra"]).filter(in_chats), r"\]\}$")
-    masked: dict[str, list[str]] = {"text": [], "native": []}
-    for post in posts.select([*masked, "extra"]).filter(rows).to_pylist():
-        kept = parts_of(post["text"], post["extra"])[1::2]
-        names = sorted(filter(_is_name, kept), key=len, reverse=True)
-        pattern = rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)"
-        for side, texts in masked.items():
-            texts.append(re.sub(pattern, USER, post[side]) if names else post[side])
-    for side, texts in masked.items():
-        column = replace_where(whole(posts[side]), rows, texts)
-        posts = posts.set_column(posts.schema.get_field_index(side), side, column)
-    return posts
-
-
-def _is_name(part: str) -> bool:
-    return part.startswith("@") or _looks_like_a_name(part)
-
-
-def _looks_like_a_name(words: str) -> bool:
-    """Capitalized, or in a script without capitals."""
-    is_titled = words.istitle() or words.lower() == words.upper()
-    return is_titled and bool(re.fullmatch(r"[^\W\d_]+(?:[ '-][^\W\d_]+)*", words))
-
-
-def mask_names(
-    text: pa.Array, native: pa.Array, names: Collection[str]
-) -> tuple[pa.Array, pa.Array, Mask]:
-    """Both sides masked, and for which posts that succeeded. `names` are in lower case."""
-    if names:
-        text, native = _mask_addressees(text, native, names)
-    hit = matches(text, r"@\S+ +\S" if names else _CAPITALIZED)
-    sides = zip(text.filter(hit).to_pylist(), native.filter(hit).to_pylist(), strict=True)
-    pairs = [_mask_pair(typed, converted, names) for typed, converted in sides]
-    found = np.ones(len(text), np.bool_)
-    found[hit] = [pair is not None for pair in pairs]
-    text, native = (
-        replace_where(side, hit & found, [pair[place] for pair in pairs if pair])
-        for place, side in enumerate((text, native))
+def names_table(posts: pa.Table) -> pa.Table:
+    """Each author's names as `key`, and whether that is a chat's `member`."""
+    people = pa.concat_tables(
+        pa.table({"name": posts[column], "member": posts["from_chat"]}) for column in NAME_COLUMNS
     )
-    return text, native, found
+    # `vera@mastodon.example` is `vera` to those who write about her.
+    keys = _keys(pc.replace_substring_regex(whole(people["name"]), r"(.)@.*", r"\1"))
+    people = pa.table({"key": keys, "member": people["member"]}).filter(matches(keys, r"\pL"))
+    people = people.group_by("key").aggregate([("member", "any")])
+    return people.select(["key", "member_any"]).rename_columns(["key", "member"])
+
+
+class Names:
+    def __init__(self, table: pa.Table = _NOBODY) -> None:
+        keys = whole(table["key"])
+        self._keys = frozenset(keys.to_pylist())
+        self.members = frozenset(keys.filter(as_mask(table["member"])).to_pylist())
+        self._openings = pc.replace_substring_regex(keys, r"^(\S+ \S+) .*", r"\1").unique()
+        self._first_words = pc.replace_substring_regex(keys, " .*", "").unique()
+        self._firsts = frozenset(self._first_words.to_pylist())
+
+    def may_hold_any(self, texts: pa.Array) -> Mask:
+        """Whether a text has the first two words of a name, or its only one."""
+        lists = pc.ascii_split_whitespace(_keys(texts))
+        words, rows = lists.flatten(), lists.value_parent_indices().to_numpy()
+        places = np.flatnonzero(as_mask(pc.is_in(words, self._first_words)))
+        firsts, seconds = words.take(places), words.take(np.minimum(places + 1, len(words) - 1))
+        pairs = pc.binary_join_element_wise(firsts, seconds, " ")
+        opens = as_mask(pc.or_(*(pc.is_in(some, self._openings) for some in (firsts, pairs))))
+        return np.bincount(rows[places[opens]], minlength=len(texts)) > 0
+
+    def is_member(self, texts: pa.Array) -> Mask:
+        """Whether a whole text is the name of a chat's member."""
+        return as_mask(pc.is_in(_keys(texts), pa.array(self.members, pa.string())))
+
+    def find(self, text: str, in_chat: bool) -> Iterator[Occurrence]:
+        tokens = list(_WORD.finditer(text))
+        lowered = [token[0].lower() for token in tokens]
+        for first in (place for place, word in enumerate(lowered) if word in self._firsts):
+            start = tokens[first].start()
+            for last in range(first, min(first + MAX_WORDS, len(tokens))):
+                gap = tokens[last - 1].end(), tokens[last].start()
+                if last > first and not _BETWEEN_WORDS.fullmatch(text, *gap):
+                    break
+                words, end = lowered[first : last + 1], tokens[last].end()
+                if (key := " ".join(words)) in self._keys and text[start - 1 : start] != "<":
+                    is_member = in_chat and key in self.members
+                    yield Occurrence(start, end, words, _is_name_here(text, start, end, is_member))
+
+    def full_mentions(self, text: str) -> Iterator[tuple[int, int]]:
+        """`@Salma Nour`: no sign marks its end, so capitals do, unless `@Salma` is a known name."""
+        for found in _TITLED_MENTION.finditer(text):
+            first, *later = found[0][1:].split(" ")
+            if first.istitle() and later[0].istitle() and first.lower() not in self._keys:
+                yield (
+                    found.start(),
+                    found.end() - (0 if later[-1].istitle() else len(later[-1]) + 1),
+                )
+
+
+def _is_name_here(text: str, start: int, end: int, is_member: bool) -> bool:
+    name, before, after = text[start:end], text[max(start - 3, 0) : start], text[end : end + 1]
+    is_addressed = before[-1:] in ("", "\n") and (after == ":" or (is_member and after == ","))
+    is_full_name = " " in name and (is_member or name.istitle())
+    is_handle = before.endswith(("@", "RT ")) or "_" in before[-1:] + name + after
+    return is_addressed or is_full_name or is_handle or ("." in name and " " not in name)
+
+
+def marked_names(parts: Collection[str], text: str) -> Iterator[tuple[int, int]]:
+    """Where the text has those of a chat's protected parts that are mentions, not code."""
+    if names := sorted(filter(_looks_like_a_name, set(parts)), key=len, reverse=True):
+        for found in re.finditer(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)", text):
+            yield found.span()
+
+
+def _looks_like_a_name(part: str) -> bool:
+    is_titled = part.istitle() or part.lower() == part.upper()  # or in a script without capitals
+    is_words = re.fullmatch(r"[^\W\d_]+(?:[ '-][^\W\d_]+)*", part)
+    return part.startswith("@") or (is_titled and bool(is_words))

@@ -37,6 +37,14 @@ class Pseudonyms:
             raise DamagedFile(store.url, KEY_FILE, advice)
         return cls(key)
 
+    @classmethod
+    def for_reader(cls, store: Store) -> "Pseudonyms":
+        """Who may not read the store's key, or make it, gets one for this once."""
+        try:
+            return cls.of(store)
+        except OSError:
+            return cls(secrets.token_bytes(_KEY_BYTES))
+
     def _digest(self, purpose: bytes, value: str) -> bytes:
         return blake2b(value.encode(), digest_size=8, key=self._key, person=purpose).digest()
 
@@ -46,8 +54,12 @@ class Pseudonyms:
         names = [f"user-{self._digest(b'author', k).hex()}" for k in keys.dictionary.to_pylist()]
         return pa.array(names, pa.string()).take(keys.indices)
 
-    def chat(self, source: str) -> str:
-        return f"chat-{self._digest(b'chat', source)[:4].hex()}"
+    def source(self, source: str, is_chat: bool) -> str:
+        return f"{'chat' if is_chat else 'source'}-{self._digest(b'chat', source)[:4].hex()}"
+
+    def posts(self, keys: Array) -> list[str]:
+        """From the leading bits of posts' keys, which could be recomputed from a guess."""
+        return [f"post-{self._digest(b'post', str(key)).hex()}" for key in keys.tolist()]
 
     def lots(self, strings: pa.Array) -> Array:
         """For each string a number from 0 to 1, which is always the same in this store."""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import pyarrow.compute as pc
 
-from deroman.flows.publish.privacy.masking import mask
+from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.store import Store
 from deroman.flows.store.layout import FITS, SET_ASIDE
 from deroman.models.arrays.columns import whole
@@ -14,14 +14,16 @@ MAX_FITS = 6
 _MAX_REASON = 200
 
 
-def set_aside(store: Store) -> Counter[tuple[str, str]]:
+def set_aside(store: Store, masker: Masker) -> Counter[tuple[str, str]]:
     """Malformed records by source and reason. The records themselves are not read."""
     found: Counter[tuple[str, str]] = Counter()
     for name in store.sizes(SET_ASIDE):
         records = store.read_table(name, ["source", "reason"])
         # Reasons that differ only in a position are one reason.
         reasons = pc.replace_substring_regex(
-            mask(whole(records["reason"])), r"\b(byte|char|column|line|position) \d+", r"\1 …"
+            masker.texts(whole(records["reason"])),
+            r"\b(byte|char|column|line|position) \d+",
+            r"\1 …",
         )
         records = records.set_column(1, "reason", pc.utf8_slice_codeunits(reasons, 0, _MAX_REASON))
         for row in (

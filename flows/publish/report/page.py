@@ -2,25 +2,30 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from deroman.flows.crawling.state import query_yields
 from deroman.flows.publish import contents
-from deroman.flows.publish.privacy import chats
+from deroman.flows.publish.doubts import DOUBTFUL
+from deroman.flows.publish.privacy.masking import Masker
+from deroman.flows.publish.privacy.names import Names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
+from deroman.flows.publish.privacy.sources import SourceNames
 from deroman.flows.publish.report import charts, logs, samples, spelling
 from deroman.flows.publish.report.stats import CHATS, CONFIDENCE_BINS, Stats, count_posts
 from deroman.flows.publish.report.timeline import timeline
 from deroman.flows.store import Store
-from deroman.flows.store.layout import COUNTS, NORMALIZED
-from deroman.models.pack import Pack
+from deroman.flows.store.layout import COUNTS
+from deroman.models.arrays.columns import whole
+from deroman.models.pack import load_pack
 from deroman.models.registry import bundled
 from deroman.normalize.adaptation import counts
 from deroman.normalize.formats.output import check_output, new_file
@@ -53,38 +58,39 @@ def report(
     parts = contents.converted_parts(store, manifest)
     contents.check_sources(manifest, named_chats)
     check_output(output, force=force)
+    pseudonyms = Pseudonyms.for_reader(store)
+    names, chats = contents.read_people(store, parts)
+    masker = Masker(Names(names), contents.options_at_hand(manifest))
+    stats = count_posts(store, parts, named_chats)
+    set_aside, yields = logs.set_aside(store, masker), query_yields(store)
+    sources = {known.source for known in manifest.inputs} | set(yields["source"].to_pylist())
+    sources |= {source for source, _ in set_aside}
+    shown = SourceNames(masker, pseudonyms, chats).shown(sources)
+    shown |= dict.fromkeys([CHATS, *stats.hidden], CHATS)
+    languages = _languages(store, stats, named_chats, masker, pseudonyms)
+    page = _render(
+        stats=stats,
+        languages=languages,
+        fits=logs.fits(store),
+        yields=contents.with_columns(
+            yields,
+            query=masker.texts(whole(yields["query"])),
+            source=pa.array([shown[name] for name in yields["source"].to_pylist()], pa.string()),
+        ),
+        **_totals(stats, languages, set_aside, shown),
+    )
     with new_file(output, force=force) as sink:
-        pseudonyms = Pseudonyms.of(store)
-        members = chats.chat_members(store, (f"{NORMALIZED}/{p.name}" for p in parts), named_chats)
-        stats = count_posts(store, parts, named_chats)
-        packs = {pack.lang: pack for pack in contents.packs_at_hand(manifest)}
-
-        def shown(source: str) -> str:
-            is_hidden = source in stats.hidden
-            return CHATS if is_hidden else chats.shown_name(source, members, pseudonyms)
-
-        languages = _languages(store, stats, packs, members, pseudonyms)
-        page = _render(
-            stats=stats,
-            languages=languages,
-            fits=logs.fits(store),
-            yields=query_yields(store),
-            **_totals(store, stats, languages, shown),
-        )
         sink.write(page.encode())
 
 
 def _languages(
-    store: Store,
-    stats: Stats,
-    packs: dict[str, Pack],
-    members: chats.Members,
-    pseudonyms: Pseudonyms,
+    store: Store, stats: Stats, named_chats: Sequence[str], masker: Masker, pseudonyms: Pseudonyms
 ) -> list[Language]:
     learned = counts.add(map(store.read_table, store.sizes(COUNTS)))
     languages = []
     for code, posts in stats.languages.items():
-        pack = packs.get(code)
+        options = masker.options.get(code)
+        pack = load_pack(options.lang) if options else None
         with_habits = stats.enough_of(stats.in_parts[code])
         with_samples = stats.enough_of(stats.shown_in_parts[code])
         languages.append(
@@ -95,14 +101,19 @@ def _languages(
                 posts,
                 spelling.letters(learned, code, pack),
                 spelling.differences(spelling.read_habits(store, with_habits, code, pseudonyms)),
-                samples.marked(samples.draw(store, with_samples, code, members), pack),
+                samples.marked(
+                    samples.draw(store, with_samples, code, named_chats, masker), options
+                ),
             )
         )
     return languages
 
 
 def _totals(
-    store: Store, stats: Stats, languages: Sequence[Language], shown: Callable[[str], str]
+    stats: Stats,
+    languages: Sequence[Language],
+    malformed: Counter[tuple[str, str]],
+    shown: Mapping[str, str],
 ) -> dict[str, Any]:
     names: dict[str | None, str] = {language.code: language.name for language in languages}
     by_language: Counter[tuple[int | None, str]] = Counter()
@@ -110,13 +121,12 @@ def _totals(
         by_language[day, names.get(code, LEFT_ALONE)] += posts
     by_source: Counter[tuple[int | None, str]] = Counter()
     sources: Counter[str] = Counter()
-    labels = {source: shown(source) for source in {source for _, source in stats.by_source}}
     for (day, source), posts in stats.by_source.items():
-        by_source[day, labels[source]] += posts
-        sources[labels[source]] += posts
+        by_source[day, shown[source]] += posts
+        sources[shown[source]] += posts
     set_aside: Counter[tuple[str, str]] = Counter()
-    for (source, reason), records in logs.set_aside(store).items():
-        set_aside[shown(source), reason] += records
+    for (source, reason), records in malformed.items():
+        set_aside[shown[source], reason] += records
     bins = range(CONFIDENCE_BINS)
     return {
         "timelines": {"language": timeline(by_language), "source": timeline(by_source)},
@@ -143,7 +153,7 @@ def _render(**values: Any) -> str:
     return templates.get_template("page.html.jinja").render(
         charts=charts,
         max_rows=MAX_ROWS,
-        doubtful=samples.DOUBTFUL,
+        doubtful=DOUBTFUL,
         version=version("deroman"),
         **values,
     )

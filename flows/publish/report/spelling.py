@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.flows.publish.dataset.authors import of_letters
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store
 from deroman.flows.store.layout import HABITS
@@ -53,9 +54,7 @@ class Differences:
 
 
 def _of_letters(counts: pa.Table, lang: str) -> pa.Table:
-    """Without bookkeeping, and without the vowels typed between letters."""
-    is_letter = pc.match_substring_regex(counts["native"], "^[^<]")
-    return counts.filter(pc.and_(pc.equal(counts["lang"], lang), is_letter))
+    return of_letters(counts.filter(pc.equal(counts["lang"], lang)))
 
 
 def letters(counts: pa.Table, lang: str, pack: Pack | None) -> dict[str, list[Letter]]:

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from deroman.flows.publish.privacy.chats import is_chat, is_from
+from deroman.flows.publish import contents
 from deroman.flows.store import Store
-from deroman.flows.store.layout import NORMALIZED
 from deroman.flows.store.manifest import Part
 
 CONFIDENCE_BINS = 20
@@ -81,14 +80,14 @@ def count_posts(store: Store, parts: Sequence[Part], named: Collection[str]) -> 
 
 
 def _tally(store: Store, named: Collection[str], part: Part) -> pa.Table:
-    columns = ["created_at", "source", "lang", "confidence", "extra"]
-    posts = store.read_table(f"{NORMALIZED}/{part.name}", columns)
+    columns = ["created_at", "source", "lang", "confidence", "from_chat"]
+    posts = contents.read_posts(store, part.name, columns)
     bins = posts["confidence"].fill_null(0).to_numpy() * CONFIDENCE_BINS
     keys = [
         posts["created_at"].cast(pa.date32()).cast(pa.int32()),
         posts["source"],
         posts["lang"],
-        is_chat(posts) & ~is_from(posts, named),
+        contents.is_hidden(posts, named),
         np.clip(bins, 0, CONFIDENCE_BINS - 1).astype(np.int8),
     ]
     return pa.table(keys, _KEYS).group_by(_KEYS, use_threads=False).aggregate([([], "count_all")])

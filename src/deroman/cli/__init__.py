@@ -20,6 +20,7 @@ COMMANDS = (
     "crawl",
     "schedule",
     "export",
+    "correct",
     "report",
     "forget",
 )

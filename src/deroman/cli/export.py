@@ -31,7 +31,7 @@ chat_option = click.option(
     required=True,
     type=click.Path(readable=False, path_type=Path),
     metavar="OUT",
-    help="The data set's folder; or with --review a table, for the sheet alone.",
+    help="The data set's folder; or a table, for the review sheet or the authors alone.",
 )
 @click.option("--force", is_flag=True, help="Replace an export that exists.")
 @click.option(
@@ -63,6 +63,31 @@ chat_option = click.option(
     help="Percent of authors in train, validation and test.  [default: 80 10 10]",
 )
 @click.option("--license", metavar="ID", help="For the card, such as cc-by-4.0.")
+@click.option(
+    "--source-license",
+    "source_licenses",
+    nargs=2,
+    multiple=True,
+    metavar="NAME ID",
+    help="A source's licence, for the card. May be repeated.",
+)
+@click.option(
+    "--source-citation",
+    "source_citations",
+    nargs=2,
+    multiple=True,
+    metavar="NAME TEXT",
+    help="How to cite a source, for the card. May be repeated.",
+)
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="COLUMN",
+    help="Carry this column of the input through, masked.",
+)
+@click.option(
+    "--authors", is_flag=True, help="Write a table of how each author spells each letter."
+)
 @click.option(
     "--review", type=_COUNT, metavar="N", help="Write a sheet of the N posts most worth correcting."
 )

@@ -1,11 +1,15 @@
 """Stores written directly, so that a test decides every value in them."""
 
 import random
+from collections import Counter
 from datetime import UTC, datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from deroman.flows.publish.posts import publishable
+from deroman.flows.publish.privacy.masking import Masker
+from deroman.flows.publish.privacy.names import Names, names_table
 from deroman.flows.store import Store, identity, layout
 from deroman.flows.store.manifest import KnownInput, Manifest, Part
 from deroman.models.pack import load_pack
@@ -43,6 +47,25 @@ def many(count, first=0, authors=60, **columns):
     ]
 
 
+def stored_table(posts):
+    strings = ("source", "author", "author_name", "handle", "text", "native", "lang")
+    columns = [*((name, pa.string()) for name in strings), ("from_chat", pa.bool_())]
+    schema = pa.schema([*columns, ("protected", pa.list_(pa.int32()))])
+    return pa.Table.from_pylist([post("", from_chat=False) | each for each in posts], schema)
+
+
+def masker(authors=(), from_chat=False):
+    people = stored_table([{"author": name, "from_chat": from_chat} for name in authors])
+    return Masker(Names(names_table(people)), {lang: Options(lang) for lang in ("ru", "arz")})
+
+
+def shown(text, native, authors=(), **columns):
+    """One post's two sides as they are published, in a store that has these authors."""
+    posts = stored_table([{"text": text, "native": native} | columns])
+    rows = publishable(posts, masker(authors, columns.get("from_chat", False)), Counter())
+    return (rows["text"][0].as_py(), rows["native"][0].as_py()) if len(rows) else None
+
+
 def add_posts(folder, posts, parts=1):
     """As one more run would."""
     store = Store(folder)
@@ -53,7 +76,7 @@ def add_posts(folder, posts, parts=1):
             manifest.inputs.append(KnownInput(source, None, 0))
         rows = [
             {"id": f"post-{manifest.runs}-{n}", "read_at": manifest.runs, "input": 0}
-            | {"pack": post["lang"] and load_pack(post["lang"]).version}
+            | {"pack": post.get("pack") or (post["lang"] and load_pack(post["lang"]).version)}
             | post
             for n, post in enumerate(posts)
         ]

@@ -38,6 +38,7 @@ def test_nothing_published_leads_back_to_a_person(store, out, export_to):
         "author": "user-1bcebdefd4c2f23d",
         "source": "forum",
         "date": date(2024, 3, 14),
+        "verified": False,
         "split": "train",
     }
     assert sorted(contents(out)) == ["README.md", "data/train-00000.parquet"]

@@ -1,7 +1,11 @@
+import re
+
 import pyarrow as pa
 import pytest
 
+import deroman
 from deroman.flows.publish.dataset.review import review_sheet
+from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.normalize.formats.posts import read_columns
 from tests.flows.publish.stores import add_posts, many, post, published
 
@@ -12,7 +16,8 @@ def test_doubtful_frequent_words_come_first_and_only_once():
         post("rare odd words", confidence=0.6),
         *(post(f"barsha behi {word}", confidence=0.5) for word in ("a", "b", "c")),
     ]
-    texts = review_sheet(pa.Table.from_pylist(posts), 2)["text"].to_pylist()
+    candidates = pa.Table.from_pylist([each | {"key": 1} for each in posts])
+    texts = review_sheet(candidates, 2, {}, Pseudonyms(b"key"))["text"].to_pylist()
     assert texts == ["barsha behi a", "rare odd words"]
 
 
@@ -35,3 +40,16 @@ def test_with_a_folder_the_sheet_lies_beside_the_data_set(store, out, export_to)
     add_posts(store, many(30))
     export_to(review=7)
     assert (len(read_columns(out / "review.csv")), len(published(out))) == (7, 30)
+
+
+def test_doubtful_words_are_marked_with_their_alternatives(store, tmp_path, export_to):
+    text = "spasibo zhzcha tycsh krywz"
+    add_posts(store, [post(text, native=deroman.convert(text, "ru"))])
+    export_to(tmp_path / "sheet.csv", review=1)
+    (row,) = read_columns(tmp_path / "sheet.csv").to_pylist()
+    marked = re.findall("⟦(.*?)⟧", row["doubtful"])
+    assert marked and "спасибо" not in marked
+    assert re.sub("[⟦⟧]", "", row["doubtful"]) == row["reference"]
+    for word, line in zip(marked, row["alternatives"].splitlines(), strict=True):
+        typed = text.split()[row["reference"].split().index(word)]
+        assert line.startswith(f"{typed}: ") and word in line and line.count("%") > 1

@@ -1,11 +1,16 @@
+import re
+from collections import Counter
+
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deroman.flows.publish.privacy.masking import PLACEHOLDERS, mask, mask_posts
-from deroman.normalize.engine import engine_for
-from deroman.normalize.options import Options
+import deroman
+from deroman.flows.publish.posts import UNMASKABLE, publishable
+from deroman.flows.publish.privacy import masking
+from deroman.flows.publish.privacy.spans import PLACEHOLDERS
+from tests.flows.publish.stores import masker, shown, stored_table
 
 PRIVATE = {
     "<user>": [
@@ -28,6 +33,8 @@ PRIVATE = {
         "<@U024BE7LH|vera>",
         "@Salma Nour",
         "gleb_x#1234",
+        "u/vera",
+        "id1234567",
     ],
     "<url>": [
         "https://example.org/a?b=c&d=e#f",
@@ -44,8 +51,35 @@ PRIVATE = {
         "tg://resolve?domain=vera",
         "[https://vk.com/id1|Vera]",
         "192.0.2.7:27015",
+        *("lunina.ma", "lunina.me", "lunina.de", "lunina.uz", "lunina.no", "Lunina.Photography"),
+        *(
+            "2001:db8::7",
+            "2001:0db8:85a3:0000:0000:8a2e:0370:7334",
+            "fe80::a:b",
+            "lunina_at_mail.ru",
+        ),
+        *("lunina[.]ru", "lunina (dot) me", "lunina tochka ru", "lunina dot co dot uk"),
+        *("lunina point fr", "lunina . ru", "lunina .com", "vk com/lunina", "t me/lunina"),
     ],
-    "<email>": ["vera@example.org", "v.lunina+x@mail.example.co.uk", "вера@почта.рф"],
+    "<email>": [
+        *("vera@example.org", "v.lunina+x@mail.example.co.uk", "вера@почта.рф", "vera＠mail.ru"),
+        *("vera@gmail", "vera@pochta", "vera(at)mail.ru", "vera [at] mail [dot] ru"),
+        *(
+            "vera{at}mail{dot}ru",
+            "vera(a)mail.ru",
+            "vera @ mail . ru",
+            "vera@ mail.ru",
+        ),
+        *(
+            "vera @mail.ru",
+            "vera@mail,ru",
+            "vera@gmail com",
+            "vera at gmail dot com",
+            "vera90 gmail.com",
+        ),
+        *("vera sobaka mail tochka ru", "vera tochka lunina sobaka yandex", "vera собака mail.ru"),
+        *("vera arobase hotmail point fr", "VERA AT MAIL DOT RU"),
+    ],
     "<phone>": [
         "+7 (916) 123-45-67",
         "8(916)1234567",
@@ -59,20 +93,30 @@ PRIVATE = {
         "22 123 456",
         "03/123456",
         "٠١٠١٢٣٤٥٦٧٨",
+        *("06/12/34/56/78", "916_123_45_67", "916*123*45*67", "06,12,34,56,78", "06:12:34:56:78"),
+        *("916|123|45|67", "916 - 123 - 45 - 67", "916\\123\\45\\67", "0 6 1 2 3 4 5 6 7 8"),
+        *("9161200000", "9160000000", "0600000000", "98 100 000", "+2500000", "12/34/5678"),
+        *(
+            "٠٦/١٢/٣٤/٥٦/٧٨",
+            "۰۹۱۲_۳۴۵_۶۷۸۹",
+            "０６１２３４５６７８",
+            "916\u200b123\u200b45\u200b67",
+        ),
+        *("4276\n1600\n1234\n5678", "4276 1600\r\n\r\n1234 5678", "4276,\n 1600,\n 1234,\n 5678"),
+        "".join(f"{digit}\ufe0f\u20e3" for digit in "0612345678"),
         "+7\u00a0916\u00a0123\u201145\u201167",
     ],
 }
 CASES = [(secret, placeholder) for placeholder, some in PRIVATE.items() for secret in some]
 
 
-def masked_pair(text, native, names=()):
-    posts, alike = mask_posts(pa.table({"text": [text], "native": [native]}), names)
-    return tuple(posts.to_pylist()[0].values()) if alike[0] else None
+def mask(text):
+    return masker().texts(pa.array([text]))[0].as_py()
 
 
 @pytest.mark.parametrize(("secret", "placeholder"), CASES)
 def test_both_sides_get_the_same_placeholder(secret, placeholder):
-    assert masked_pair(f"pishi {secret}, 4to li", f"пиши {secret}, что ли") == (
+    assert shown(f"pishi {secret}, 4to li", f"пиши {secret}, что ли") == (
         f"pishi {placeholder}, 4to li",
         f"пиши {placeholder}, что ли",
     )
@@ -82,72 +126,86 @@ def test_both_sides_get_the_same_placeholder(secret, placeholder):
     ("lang", "frame"), [("ru", "napishi mne {} zavtra utrom"), ("arz", "kallemny {} bokra ya 3am")]
 )
 def test_what_the_converter_makes_of_each_is_masked_too(lang, frame):
-    texts = pa.array([frame.format(secret) for secret, _ in CASES] + [frame.format("<x>")])
-    native = engine_for(Options(lang)).convert(texts).posts["native"]
-    posts, alike = mask_posts(pa.table({"text": texts, "native": native}))
-    assert texts.filter(~alike).to_pylist() == []
-    words = [len(text.split()) for text in posts["native"].to_pylist()]
-    assert set(words) == {words[-1]}
-    assert posts["text"].to_pylist()[:-1] == [frame.format(mark) for _, mark in CASES]
+    texts = [frame.format(secret) for secret, _ in CASES]
+    pairs = zip(texts, deroman.convert(texts, lang), strict=True)
+    posts = stored_table([{"text": text, "native": native, "lang": lang} for text, native in pairs])
+    posts = publishable(posts, masker(), Counter())
+    assert posts["text"].to_pylist() == [frame.format(mark) for _, mark in CASES]
+    for native, (_, mark) in zip(posts["native"].to_pylist(), CASES, strict=True):
+        assert [len(side.split()) for side in native.split(mark)] == [
+            len(side.split()) for side in frame.split("{}")
+        ]
+        assert not re.search(r"[a-z\d]", native.replace(mark, ""))
 
 
 def test_the_converter_leaves_placeholders_alone():
-    text = pa.array([f"privet {' '.join(PLACEHOLDERS)}"])
-    native = engine_for(Options("ru")).convert(text).posts["native"][0].as_py()
-    assert native == f"привет {' '.join(PLACEHOLDERS)}"
+    marks = " ".join(PLACEHOLDERS)
+    assert deroman.convert(f"privet {marks}", "ru") == f"привет {marks}"
 
 
 @pytest.mark.parametrize(
     "text",
     [
         "budu 4erez 4 4asa, v 18:30",
-        "14.03.2024 18:30, 2024-03-14, 14.03.24 18:30, 14/03/2024",
+        "14.03.2024 18:30, 2024-03-14, 14.03.24 18:30, 14/03/2024, 2024-03-14 18:30:15",
         "s 1941-1945, 18.30-19.30",
-        "1 000 000 rublej ili 2500000",
+        "1 000 000 rublej ili 2500000 ili 1 250 000 rub, 0.123456789",
         "7777777 ma3 7abibi",
-        "nu.ladno, t.e. tak i/ili <3 #tag a @ b",
+        "nu.ladno, t.e. tak i/ili <3 #tag a @ b foto.jpg",
+        "mon point de vue, sobaka laet, look at me, i tochka",
     ],
 )
 def test_ordinary_text_stays(text):
-    assert mask(pa.array([text])).to_pylist() == [text]
-
-
-def test_digits_that_are_letters_stay_out_of_a_phone_number():
-    assert masked_pair("ma3 01012345678 3ashan", "مع 01012345678 عشان") == (
-        "ma3 <phone> 3ashan",
-        "مع <phone> عشان",
-    )
+    assert mask(text) == text
 
 
 @pytest.mark.parametrize(
-    ("text", "native", "expected"),
+    ("text", "masked"),
     [
-        ("@Salma Nour aywa", "@Salma نور ايوه", ("<user> aywa", "<user> ايوه")),
-        ("ya @abu ali, eh", "يا @abu علي, ايه", ("ya <user>, eh", "يا <user>, ايه")),
-        ("@gleb Privet", "@gleb Привет", ("<user> Privet", "<user> Привет")),
-        ("@Gleb Privet", "@Gleb Привет", ("<user> Privet", "<user> Привет")),
-        ("Gleb: privet", "Глеб: привет", ("<user>: privet", "<user>: привет")),
-        ("da, privet", "да, привет", ("da, privet", "да, привет")),
-        ("@\u2068Vera L\u2069 da", "@\u2068Вера Л\u2069 да", ("<user> da", "<user> да")),
-        (
-            "[14/03, 13:42] Vera L: da",
-            "[14/03, 13:42] Вера Л: да",
-            ("[14/03, 13:42] <user>: da", "[14/03, 13:42] <user>: да"),
-        ),
+        ("ma3 01012345678 3ashan", "ma3 <phone> 3ashan"),
+        ("tel22 123 456 v 18:30", "tel<phone> v 18:30"),
+        ("14.03.2024 9161234567", "14.03.2024 <phone>"),
+        ("RT vera_lunina90: da", "RT <user>: da"),
+        ("skype: nikolay.petrov, insta vera_l", "skype: <user>, insta <user>"),
+        ("[14/03, 13:42] Vera L: da", "[14/03, 13:42] <user>: da"),
+        ("da @\u2068Vera Lun", "da <user>"),
     ],
 )
-def test_names_are_masked_where_they_were_converted(text, native, expected):
-    assert masked_pair(text, native, {"abu ali", "gleb"}) == expected
+def test_only_the_private_part_goes(text, masked):
+    assert mask(text) == masked
 
 
-def test_a_link_that_was_converted_is_not_given_away_by_the_other_side():
-    assert masked_pair("smotri lunina.club", "смотри лунина.клуб") is None
-    assert masked_pair("sprosi u/vera", "спроси у/вера") is None
+def test_a_conversion_that_holds_the_secret_as_typed_is_kept():
+    assert shown("privet @vera", "превед @vera") == ("privet <user>", "превед <user>")
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.sampled_from([*"@.:,/[]|<>()+-# \n7aЯ\u2068", "Ab", "ru", "1234"])).map("".join))
-def test_equal_sides_stay_equal(text):
-    pair = masked_pair(text, text, {"ab", "ab a"})
-    assert pair is not None
-    assert pair[0] == pair[1]
+def test_one_that_holds_it_in_native_script_is_made_again():
+    assert shown("smotri lunina.club", "смотри лунина.клуб") == ("smotri <url>", "смотри <url>")
+    assert shown("RT vera: ya ne vera", "RT вера: я не vera")[1].endswith("<user>: я не вера")
+
+
+def test_without_the_pack_such_a_post_is_left_out_and_counted():
+    removed = Counter()
+    posts = stored_table([{"text": "lunina.club", "native": "лунина.клуб", "lang": "gone"}])
+    assert len(publishable(posts, masker(), removed)) == 0
+    assert +removed == {UNMASKABLE: 1}
+
+
+PIECES = [
+    *"@.:,/[]|<>()+-#*_ \n7aЯ\u2068",
+    "Ab",
+    "ru",
+    "1234",
+    " at ",
+    " dot ",
+    "gmail",
+    "RT ",
+    "id",
+]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, *(secret for secret, _ in CASES)])).map("".join))
+def test_the_hints_pass_over_no_text_in_which_something_is_found(text):
+    is_private = any(any(find(text)) for _, find in masking._FINDERS)
+    assert mask(text) != text or not is_private

@@ -32,7 +32,7 @@ def tab():
 def test_the_page_makes_no_request_and_arabic_reads_right_to_left(store, page, reported, tab):
     arabic = post("ok ana fi new york delwa2ty :D", lang="arz")
     arabic["native"] = "ok انا فى new york دلوقتى :D"
-    markup = post("privet", " <img src=x.png><script>document.title='run'</script>", confidence=0.1)
+    markup = post("privet", " <svg/onload=document.title='run'>", confidence=0.1)
     add_posts(store, [arabic, markup, *many(5)])
     reported()
     requests, complaints = [], []

@@ -10,7 +10,7 @@ from deroman.models.errors import DeromanError
 from tests.flows.posts import write_posts
 from tests.flows.publish.stores import CHAT, add_posts, many, post, published
 
-MARKUP = "<img src=x>$\\oops$"
+MARKUP = "<svg/onload=x>$\\oops$"
 
 
 def words(selector):
@@ -52,7 +52,7 @@ def test_whatever_users_wrote_stays_text(store, reported):
     checkpoint = Checkpoint(listings={MARKUP: Listing(requests=4, kept=10)})
     CrawlState(opened, "vk", "vk").write(CHECKPOINT, checkpoint.model_dump_json().encode())
     page = reported()
-    assert not page.css("img, script")
+    assert not page.css("[onload], script")
     for place in ("#time svg", "#queries svg", "td.text", "td.native"):
         assert MARKUP in "".join(page.css(f"{place} ::text").getall())
     assert f"{MARKUP} vk 4 10 2.5" in words(page.css("#queries table"))

@@ -1,14 +1,14 @@
 import pyarrow as pa
 
-from deroman.flows.publish.report.samples import DOUBTFUL, marked
-from deroman.models.pack import load_pack
+from deroman.flows.publish.doubts import DOUBTFUL
+from deroman.flows.publish.report.samples import marked
 from deroman.normalize.decoding.explanation import explain
 from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
 
 
-def sample(text, native, pack=None):
-    return marked(pa.table({"text": [text], "native": [native], "confidence": [0.5]}), pack)[0]
+def sample(text, native, options=None):
+    return marked(pa.table({"text": [text], "native": [native], "confidence": [0.5]}), options)[0]
 
 
 def test_doubtful_words_are_marked_on_both_sides():
@@ -17,7 +17,7 @@ def test_doubtful_words_are_marked_on_both_sides():
     doubtful = [w.typed for w in explain(text, options) if w.readings[0].probability < DOUBTFUL]
     assert doubtful and "spasibo" not in doubtful
 
-    found = sample(text, native, load_pack("ru"))
+    found = sample(text, native, options)
     typed, converted = (
         [s for run in runs for s in run.stretches] for runs in (found.text, found.native)
     )
