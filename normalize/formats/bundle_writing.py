@@ -1,5 +1,6 @@
 """A folder or an archive converted as one input, to a folder, an archive or one table."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -35,8 +36,11 @@ class Bundle:
                 yield member.name, member.table()
 
     def texts(self) -> Iterator[Texts]:
-        for _, table in self.tables():
-            yield from table.texts()
+        for name, table in self.tables():
+            # Numbered files are the pages of one chat, or the parts of one table.
+            source = _printable(re.sub(r"\d+(?=[^/]*$)", "", name))
+            for texts, authors, *_ in table.texts():
+                yield texts, authors, pa.repeat(source, len(texts))
 
     def write_member(self, member: Member, sink: IO[bytes], results: Results) -> None:
         if member.format == ARCHIVE:
@@ -79,7 +83,7 @@ class Bundle:
 
         def pairs() -> Iterator[tuple[pa.Table, pa.Table]]:
             for name, table in self.tables():
-                values = table.partition | {"file": name.encode(errors="replace").decode()}
+                values = table.partition | {"file": _printable(name)}
                 for rows, found in table.converted(results):
                     posts = rows.table(own) if only_chats else as_posts(table, rows, added[:-1])
                     posts = posts.select(own.names)
@@ -91,3 +95,7 @@ class Bundle:
 
         schema = pa.schema([*own, *((key, pa.string()) for key in added)])
         write_converted(sink, format, schema, pairs())
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="replace").decode()

@@ -4,19 +4,18 @@ import re
 from itertools import chain
 
 from deroman.normalize.formats.archives import open_archive
-from deroman.normalize.formats.chats import line_patterns
+from deroman.normalize.formats.chats.headers import MONTH, guess_layout, is_irc
 from deroman.normalize.formats.compression import format_suffix
+from deroman.normalize.formats.foreign import foreign_binary, foreign_text
 from deroman.normalize.formats.input_file import InputFile, UnknownLayout
 from deroman.normalize.formats.options import CHAT_FORMATS, FORMATS, TABLE_SUFFIXES
 from deroman.normalize.formats.tables.columns import folded, is_header
 from deroman.normalize.formats.tables.plain import PlainText
 from deroman.normalize.formats.tables.table import TableFile
-from deroman.normalize.formats.times import MONTHS
 
 ARCHIVE = "zip"
 
 _AS_TEXT = "add --format text to convert all of it as plain text"
-_SAMPLE_LINES = 200
 _SAMPLE_WIDTH = 2000
 _JSON_START = (
     r"\s*(?:(?://|```).*+\s++)*"  # a comment or a code fence
@@ -32,12 +31,16 @@ _JSON_CHATS = {
 _DISCORD_COLUMNS = {"author", "date", "content", "attachments"}
 _TITLE_LINES = 5
 _MARKUP = r"(?i)\s*<(?:\?xml|!doctype|!--|html\b|smses\b|\w[^<>]*>\s*<\w)"
-_MONTH = rf"(?i:{'|'.join(MONTHS)})\w*\.?"
 _DATED = (
     r"\W{0,4}(?:\d{1,4}\W?[./-] ?\d\d?\W?[./-] ?\d{2,4}"
     r"|\d\d?:\d\d[\d:]*(?: ?[APap][Mm])?(?:[\])]|\W+\w+(?: \w+)?: )"
-    rf"|(?:\w{{2,9}}[.,]* )?(?:\d\d? {_MONTH}|{_MONTH} +\d\d?),? (?:\d{{4}}|\d\d?:\d\d))"
+    rf"|(?:\w{{2,9}}[.,]* )?(?:\d\d? {MONTH}|{MONTH} +\d\d?),? (?:\d{{4}}|\d\d?:\d\d))"
 )
+_MARKUP_CHATS = {
+    "sms": r"<smses\b",
+    "vk": r"""class=["']message__header""",
+    "telegram": r'class="page_body chat_page"',
+}
 
 
 def open_table(file: InputFile, format: str) -> TableFile:
@@ -67,7 +70,7 @@ def open_table(file: InputFile, format: str) -> TableFile:
     if format in CHAT_FORMATS:
         from deroman.normalize.formats.chats.log import ChatLog
 
-        return ChatLog(file, "messenger" if format == "instagram" else format)
+        return ChatLog(file, format)
     raise file.error(f"there is no format {format!r}; there are: {', '.join(FORMATS)}")
 
 
@@ -78,6 +81,8 @@ def detect(file: InputFile) -> str:
         with open_archive(file) as archive:
             is_workbook = named == "xlsx" or "xl/workbook.xml" in archive.namelist()
         return "xlsx" if is_workbook else ARCHIVE
+    if advice := foreign_binary(file.start):
+        raise file.unknown(advice)
     if file.read_options.format:
         return file.read_options.format
     if named == "parquet" or (head.startswith("PAR1") and "\0" in head):
@@ -88,11 +93,7 @@ def detect(file: InputFile) -> str:
         raise file.unknown(
             "is not text, or is UTF-16 without a byte order mark, which needs --encoding utf-16"
         )
-    lines = [
-        line
-        for line in re.split(r"[\r\n]+", head, maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES]
-        if line.strip()
-    ]
+    lines = file.first_lines()
     if not lines:
         return named or "text"
     if any(map(_is_discords_header, lines[:_TITLE_LINES])) and not (
@@ -155,51 +156,38 @@ def _json_chat(file: InputFile) -> str | None:
 
 def _detect_text(file: InputFile, lines: list[str]) -> str:
     if re.match(_MARKUP, file.head) or format_suffix(file.name) in (".xml", ".html", ".htm"):
-        if re.search(r"<smses\b", file.head):
-            return "sms"
-        if re.search(r"""class=["']message__header""", file.head):
-            return "vk"
+        for format, sign in _MARKUP_CHATS.items():
+            if re.search(sign, file.head):
+                return format
         raise file.unknown(
-            f"XML or HTML that is neither an SMS backup nor VK's messages; {_AS_TEXT}"
+            f"XML or HTML that is not an SMS backup, nor VK's or Telegram's messages; {_AS_TEXT}"
         )
+    if re.match(r"\s*={20,}\s+Guild: ", file.head):
+        return "discord"
     for line in lines[:_TITLE_LINES]:
         for delimiter, format in (("\t", "tsv"), (",", "csv"), (";", "csv")):
             if is_header(line.split(delimiter), file.read_options):
                 return format
-    if _is_irc(lines):
+    if is_irc(lines):
         return "irc"
-    if _is_whatsapp(lines):
-        return "whatsapp"
+    guess = guess_layout(lines)
+    if guess and guess.likely:
+        return "whatsapp" if guess.layout.is_whatsapps else "log"
+    if kind := foreign_text(file.head):
+        raise file.unknown(f"this seems to be {kind}, which is not read; {_AS_TEXT}")
+    if guess and guess.layout.telling and guess.headers >= max(3, len(lines) // 10):
+        raise file.unknown(
+            "this seems to be a chat log among other text; add --format log to convert only its "
+            "messages, or --format text to convert all of it"
+        )
     dated = [bool(re.match(_DATED, line)) for line in lines]
     if sum(dated) >= max(2, len(lines) * (0.3 if any(dated[:2]) else 0.6)):
         raise file.unknown(
-            f"its lines start with dates, but not as in a chat log that is known; {_AS_TEXT}"
+            "its lines start with dates, but not with a time and a name as in a chat log; "
+            f"{_AS_TEXT}, or --no-header if it is a table"
         )
     if file.read_options.text_column or file.read_options.author_column:
         raise file.unknown(
             "this is plain text, which has no columns; if it is a table, add --format"
         )
     return "text"
-
-
-def _is_irc(lines: list[str]) -> bool:
-    if not any(mark in line for line in lines for mark in "<\t*-"):
-        return False
-    known = [
-        re.match(line_patterns.IRC_SPEECH, line) or re.match(line_patterns.IRC_EVENT, line)
-        for line in lines
-    ]
-    # A line or two could be anyone's sentence, unless it has both a time and a speaker.
-    telling = len(lines) > 2 or any(re.match(r"\W?\d.*(<\S+>|< \S+>|\t)", line) for line in lines)
-    return telling and sum(map(bool, known)) >= 0.6 * len(lines)
-
-
-def _is_whatsapp(lines: list[str]) -> bool:
-    style = line_patterns.whatsapp_style(lines[:10])
-    if style is None:
-        return False
-    first, _, header = style
-    messages = sum(bool(re.match(header + line_patterns.WHATSAPP_SENDER, line)) for line in lines)
-    if first:  # an excerpt may start inside a message
-        return messages >= max(2, len(lines) // 3)
-    return messages > 0 or "WhatsApp" in lines[0] or "end-to-end" in lines[0]

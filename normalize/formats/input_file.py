@@ -33,6 +33,7 @@ HEAD_BYTES = 64 << 10
 MAX_LINE_BYTES = 64 * MB
 MAX_WHOLE_BYTES = 1024 * MB
 PIECE_BYTES = 32 * MB
+_SAMPLE_LINES = 200
 
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -148,6 +149,11 @@ class InputFile:
     def head(self) -> str:
         """The beginning, to recognise the format by."""
         return self.start[len(self.bom) :].decode(self.encoding, "replace")
+
+    def first_lines(self) -> list[str]:
+        """The first lines that are not blank."""
+        lines = re.split(r"[\r\n]+", self.head, maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES]
+        return [line for line in lines if line.strip()]
 
     def chunks(self, extent: Extent | None = None) -> Iterator[bytes]:
         """The content without its byte order mark, in UTF-8."""

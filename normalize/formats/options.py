@@ -17,7 +17,17 @@ TABLE_SUFFIXES = {
     ".xlsx": "xlsx",
 }
 TABLE_FORMATS = (*dict.fromkeys(TABLE_SUFFIXES.values()), "json")
-CHAT_FORMATS = ("whatsapp", "telegram", "discord", "messenger", "instagram", "irc", "sms", "vk")
+CHAT_FORMATS = (
+    "whatsapp",
+    "telegram",
+    "discord",
+    "messenger",
+    "instagram",
+    "irc",
+    "sms",
+    "vk",
+    "log",
+)
 FORMATS = ("text", *TABLE_FORMATS, *CHAT_FORMATS)
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 

@@ -57,9 +57,9 @@ def _gathered(batches: Iterable[Texts]) -> Iterator[Texts]:
     waiting: list[Texts] = []
     size = 0
     with Progress("reading", None, "post") as progress:
-        for texts, authors in batches:
+        for texts, *others in batches:
             if len(texts):
-                waiting.append((texts, authors))
+                waiting.append((texts, *others))
             size += texts.nbytes
             progress.advance(len(texts))
             if size >= _MIN_BATCH_BYTES:
@@ -72,5 +72,6 @@ def _gathered(batches: Iterable[Texts]) -> Iterator[Texts]:
 def _concatenated(batches: list[Texts]) -> Texts:
     if len(batches) == 1:
         return batches[0]
-    authors = [pa.nulls(len(t), pa.string()) if a is None else a for t, a in batches]
-    return pa.concat_arrays([texts for texts, _ in batches]), pa.concat_arrays(authors)
+    filled = ([pa.nulls(len(b[0]), pa.string()) if x is None else x for x in b] for b in batches)
+    texts, *others = map(pa.concat_arrays, zip(*filled, strict=True))
+    return texts, *others

@@ -159,13 +159,16 @@ def _shown_order(date: re.Match[str]) -> str | None:
     return "dmy" if int(date[1]) > 12 else "mdy"
 
 
+def month_number(value: str) -> int:
+    """By the last name, because a weekday comes before it and may look alike (mardi); or 0."""
+    return next((month.lastindex or 0 for month in reversed(list(_MONTH.finditer(value)))), 0)
+
+
 def _worded_date(value: str) -> tuple[int, int, int]:
-    # The last name, because a weekday comes before it and may look alike (mardi).
-    *_, month = _MONTH.finditer(value)
     day, year = re.findall(r"\d+", value)
     if len(day) == 4:
         day, year = year, day
-    return int(year), month.lastindex or 0, int(day)
+    return int(year), month_number(value), int(day)
 
 
 def _at_clock(midnight: datetime, clock: re.Match[str]) -> datetime:

@@ -1,4 +1,4 @@
-"""DiscordChatExporter's JSON and CSV."""
+"""DiscordChatExporter's JSON, CSV and TXT."""
 
 import re
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ import pyarrow as pa
 from deroman.models.arrays.columns import as_mask, concatenate, matches
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import CSV, json_escaping
+from deroman.normalize.formats.chats.headers import BRACKETS, NAME_LINE, Layout, any_time
 from deroman.normalize.formats.chats.json_index import JsonIndex
 from deroman.normalize.formats.chats.messages import (
     Collector,
@@ -19,6 +20,7 @@ from deroman.normalize.formats.chats.messages import (
     only_sent,
     writers_of,
 )
+from deroman.normalize.formats.chats.text_log import read_log
 from deroman.normalize.formats.input_file import InputFile
 from deroman.normalize.formats.tables.columns import folded
 from deroman.normalize.formats.tables.dialects import find_layout
@@ -34,7 +36,12 @@ _DETAILS = {
 _TEXTS = ("content", "forwardedMessage.content")
 _NAMES = [f"{who}.{name}" for who in ("author", "mentions.*") for name in ("name", "nickname")]
 _CSV_DETAILS = {"author": "author", "author_id": "authorid", "created_at": "date"}
-# In CSV, only their wording tells the exporter's notices from messages.
+# In TXT, what follows a message's own words.
+_SECTIONS = (
+    r"(?m)(?:\r?\n){0,4}^(?:\{(?:Attachments|Embed|Components|Stickers|Reactions)\}\r?$"
+    r"|Originally sent: |={20,}\s+Exported \d)[\s\S]*|(?:\r?\n)?^\{Forwarded Message\}\r?\n"
+)
+# In CSV and TXT, only their wording tells the exporter's notices from messages.
 _NOTICE = (
     r"^(Pinned a message\.|Joined the server\.|Started a thread\.|Left the group\."
     r"|Started a call( that lasted .* minutes)?\.|Added (.* to the group|a recipient)\."
@@ -43,7 +50,20 @@ _NOTICE = (
 
 
 def read(file: InputFile, data: bytes) -> Messages:
-    return (_read_json if data.lstrip().startswith(b"{") else _read_csv)(file, data)
+    reader = {"{": _read_json, "=": _read_text}.get(file.head.lstrip()[:1], _read_csv)
+    return reader(file, data)
+
+
+def _read_text(file: InputFile, data: bytes) -> Messages:
+    layout = Layout(BRACKETS.replace("@", any_time()), NAME_LINE, own_line=True, telling=True)
+    entries = read_log(file, data, layout)
+    if not len(entries.writers) and b"Exported 0 " not in data:
+        raise file.unknown("its messages are not headed as DiscordChatExporter's")
+    texts = entries.spans.carved(data, _SECTIONS, r"[{=]")
+    notices = texts.message[matches(spans.as_text(texts.raw(data)), _NOTICE)]
+    names = entries.writers.cast(pa.binary()).unique().to_pylist()
+    entries.spans = _keep_mentions(texts, data, names)
+    return only_sent(entries, ~np.isin(np.arange(len(entries.writers)), notices))
 
 
 def _keep_mentions(texts: Spans, data: bytes, names: Iterable[bytes]) -> Spans:

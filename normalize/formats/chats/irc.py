@@ -1,49 +1,70 @@
-"""IRC logs of irssi, WeeChat and ZNC. A line that is not UTF-8 is left as it is."""
+"""IRC logs: irssi, WeeChat, ZNC, HexChat, mIRC. A line that is not UTF-8 is left as it is."""
 
 import re
-from pathlib import PurePath
 
-from deroman.normalize.formats.chats.line_patterns import IRC_EVENT, IRC_SPEECH
-from deroman.normalize.formats.chats.messages import Collector, Messages
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deroman.models.arrays.columns import matches
+from deroman.normalize.formats import spans
+from deroman.normalize.formats.chats.entries import split_lines, strings, with_days
+from deroman.normalize.formats.chats.headers import IRC, IRC_EVENT
+from deroman.normalize.formats.chats.messages import Details, Messages, Spans
 from deroman.normalize.formats.input_file import InputFile
 
-_LINE = re.compile(rb"[^\r\n]+")
-_SPEECH, _EVENT = re.compile(IRC_SPEECH.encode()), re.compile(IRC_EVENT.encode())
-_NEW_DAY = re.compile(rb"--- (?:Log opened|Day changed) \S+ (\S+ \d+) (?:[\d:]+ )?(\d{4})")
-_DAY_IN_NAME = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)")
-_CLOCK_ONLY = re.compile(r"[\d:.]{4,12}( ?[AP]M)?")
 _SERVICES = ("nickserv", "chanserv", "memoserv", "hostserv", "*status")
 _COLOUR = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
-_ADDRESS = re.compile(rb"([^\s:,]+)[:,](?: |$)")
+# mIRC and HexChat mark their own notices with the star that also marks an action.
+_STARS_NOTICES = re.compile(rb"(?m)^(?:\*\*\*\* |Session Start)|\*[ \t]+(?:Now talking|Joins:)")
+_EVENT_WORDING = (
+    r"^(?:\(\S*\) )?(?:has (?:joined|left|quit|kicked|changed the topic)|is now known as"
+    r"|sets (?:mode|ban|channel)|was kicked by|changes topic to"
+    r"|(?:gives|removes) (?:channel|voice|ban)"
+    r"|is (?:away|back)\b|Quit \()"
+)
 
 
 def read(file: InputFile, data: bytes) -> Messages:
-    named_day = _DAY_IN_NAME.search(PurePath(file.name).name)
-    day = "-".join(named_day.groups()) if named_day else ""
-    collector, nicks, addressed = Collector(), set(), set()
-    for line in _LINE.finditer(data):
-        if speech := _SPEECH.match(data, *line.span()):
-            nick = _text(speech["nick"] or speech["actor"] or speech["noticer"] or speech["prefix"])
-            time = _text(speech["time"] or speech["time2"] or b"").strip("[]")
-            nicks.add(nick.lower())
-            if nick.lower() not in _SERVICES:
-                when = f"{day} {time}" if _CLOCK_ONLY.fullmatch(time) else time
-                collector.add([(speech.end(), line.end())], nick, when)
-            if address := _ADDRESS.match(data, speech.end(), line.end()):
-                addressed.add(_text(address[1]).lower())
-        elif new_day := _NEW_DAY.match(line[0]):
-            day = _text(b" ".join(new_day.groups()))
-        elif event := _EVENT.match(line[0]):
-            nicks.add(_text(event["nick"] or b"").lower())
-    if data.strip() and not nicks:
-        raise file.unknown("no line is laid out as irssi, WeeChat or ZNC write them")
-    messages = collector.messages(data)
+    # The same offsets, with a question mark for each byte that is not UTF-8.
+    readable = data.decode(errors="surrogateescape").encode(errors="replace")
+    lines = split_lines(readable, IRC)
+    heads = spans.cut(data, lines.name, lines.name_end).dictionary_encode()
+    found = [re.match(IRC.name, x.decode(errors="replace")) for x in heads.dictionary.to_pylist()]
+    kinds = np.array([head.lastgroup if head else "" for head in found], "U8")
+    nicks = [head[head.lastgroup or 0] if head else "" for head in found]
+    speakers = {
+        n.lower() for n, kind in zip(nicks, kinds, strict=True) if kind in ("nick", "prefix")
+    }
+    are_people = np.array([nick.lower() in speakers.difference(_SERVICES) for nick in nicks], bool)
+
+    index, texts = heads.indices.to_numpy(), strings(readable, lines.text, lines.text_end)
+    actions = (kinds == "actor")[index]
+    events = actions & matches(texts, _EVENT_WORDING)
+    sent = are_people[index] & ~events
+    if not (events.any() or _STARS_NOTICES.search(data)):
+        sent |= actions
+    sent &= (kinds == "nick")[index] | (lines.time_end > lines.time)
+    others = strings(readable, lines.time[~sent], lines.text_end[~sent])
+    if data.strip() and not any(nicks) and not matches(others, f"^(?:{IRC_EVENT})").any():
+        raise file.unknown("no line is laid out as an IRC client writes them")
+    present = pc.extract_regex(others, f"^(?:{IRC_EVENT})").flatten()[0].drop_null().to_pylist()
+    lines, authors = lines.where(sent), pa.array(nicks, pa.string()).take(index[sent])
+
+    def details() -> Details:
+        times = strings(readable, lines.time, lines.time_end)
+        times = pc.replace_substring_regex(times, rf"^(?:{_COLOUR})?\[?|\]$", "")
+        return {"author": authors, "created_at": with_days(file, data, lines.time, times)}
+
     pattern = _COLOUR
-    if known := "|".join(map(re.escape, sorted(addressed & nicks))):
-        pattern += f"|(?P<protected>^(?i:{known})[:,])"
-    messages.spans = messages.spans.carved(data, pattern, r"[\x03\x04]|^[^\s:,]+[:,]")
-    return messages
+    if addressed := _addressed(texts, nicks + present):
+        pattern += f"|(?P<protected>^(?i:{'|'.join(map(re.escape, addressed))})[:,])"
+    said = Spans.of(np.arange(len(authors)), lines.text, lines.text_end)
+    return Messages(data, said.carved(data, pattern, r"[\x03\x04]|^[^\s:,]+[:,]"), authors, details)
 
 
-def _text(raw: bytes) -> str:
-    return raw.decode(errors="replace")
+def _addressed(texts: pa.Array, nicks: list[str]) -> list[str]:
+    """The nicks with which some text starts, as in `vera: privet`."""
+    texts = texts.filter(matches(texts, r"^[^\s:,]+[:,]( |$)"))
+    words = pc.utf8_lower(pc.replace_substring_regex(texts, "[:,].*", "")).unique()
+    return sorted(set(words.to_pylist()) & {nick.lower() for nick in nicks})

@@ -22,6 +22,7 @@ from deroman.normalize.formats.tables.rows import ArrowRows, Rows
 from deroman.normalize.formats.tables.table import Results, TableFile, Texts
 from deroman.normalize.formats.times import TIME
 
+_READERS = {"whatsapp": "text_log", "log": "text_log", "instagram": "messenger"}
 SCHEMA = pa.schema(
     (name, TIME if name == "created_at" else pa.string())
     for name in ("id", "author", "created_at", "text", "author_id", "chat")
@@ -85,7 +86,7 @@ class ChatLog(TableFile):
 
     @cached_property
     def _log(self) -> Messages:
-        reader = import_module(f"{__package__}.{self.format}")
+        reader = import_module(f"{__package__}.{_READERS.get(self.format, self.format)}")
         messages: Messages = reader.read(self.file, self.file.whole())
         pa.default_memory_pool().release_unused()
         return messages

@@ -75,7 +75,7 @@ class Spans(NamedTuple):
         return spans.cut(data, self.start, self.end)
 
     def carved(self, data: bytes, pattern: str, hint: str | None = None) -> "Spans":
-        """Without the pattern's matches; those of a group named `protected` stay in the text.
+        """Without the pattern's matches, except for a last group named `protected`.
 
         Only spans with a match of `hint` are searched. Without one, RE2 must accept the pattern.
         """
@@ -107,9 +107,10 @@ def _carve(
         if middle > start:
             yield start, middle, kind
         kind = Kind.TYPED  # only a span's first piece starts a line
-        start, done = middle + len(found[0].encode()), found.end()
         if found.lastgroup == "protected":
-            yield middle, start, Kind.PROTECTED
+            inner = middle + len(text[found.start() : found.start("protected")].encode())
+            yield inner, inner + len(found["protected"].encode()), Kind.PROTECTED
+        start, done = middle + len(found[0].encode()), found.end()
     if done < len(text):
         yield start, start + len(text[done:].encode()), kind
 

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from deroman.models.arrays.columns import as_mask, concatenate
+from deroman.normalize.formats.chats import telegram_html
 from deroman.normalize.formats.chats.escaping import json_escaping
 from deroman.normalize.formats.chats.json_index import JsonIndex
 from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Spans, only_sent
@@ -20,31 +21,30 @@ _WORDS = (
     "blockquote",
     "text_link",
 )
-_POLL = ("poll.question", "poll.answers.*.text")
+# Like a message's text, each is a string, or a list of strings and entities.
+_LINES = ("poll.question", "poll.answers.*.text", "todo_list.title", "todo_list.answers.*.text")
 _FIELDS = (
-    *("id", "type", "date", "date_unixtime", "from", "from_id", *_POLL),
-    *(f"{text}.*.{part}" for text in ("text", "text_entities") for part in ("type", "text")),
+    *("id", "type", "date", "date_unixtime", "from", "from_id"),
+    *(f"{text}.*.{key}" for text in ("text", "text_entities", *_LINES) for key in ("type", "text")),
 )
 
 
 def read(file: InputFile, data: bytes) -> Messages:
+    if file.head.lstrip().startswith("<"):
+        return telegram_html.read(file, data)
     paths = ["name", "id", *(f"messages.*.{field}" for field in _FIELDS)]
     index = JsonIndex(file, data, json_escaping(data), paths, ["chats.list.*", "left_chats.list.*"])
     entries = index.starts("messages.*")
     if len(entries) and not len(index.starts("messages.*.type")):
         raise file.unknown("its messages are not laid out as Telegram's")
-    text = Spans.merged(
-        [
-            index.strings("messages.*.text", entries),
-            index.strings("messages.*.text.*", entries),
-            _entities(index, "messages.*.text.*", entries),
-        ]
-    )
+    text = _rich_text(index, "messages.*.text", entries)
     copies = _echoes(data, text, _entities(index, "messages.*.text_entities.*", entries))
-    polls = [
-        Spans.of(*index.strings(f"messages.*.{path}", entries)[:3], Kind.LINE) for path in _POLL
-    ]
-    spans = Spans.merged([text, copies, *polls])
+    spans = Spans.merged([text, copies])
+    parts = [spans.where(spans.end > spans.start)]
+    for path in (f"messages.*.{line}" for line in _LINES):
+        starts = index.starts(path)
+        breaks = Spans.of(np.searchsorted(entries, starts) - 1, starts, starts, Kind.LINE)
+        parts += [breaks, _rich_text(index, path, entries)]
     names, ids = (index.column(f"messages.*.{key}", entries) for key in ("from", "from_id"))
 
     def details() -> Details:
@@ -60,10 +60,13 @@ def read(file: InputFile, data: bytes) -> Messages:
             "chat_id": concatenate("telegram:", index.column("id", chats)).take(chat_of),
         }
 
-    found = Messages(
-        data, spans.where(spans.end > spans.start), pc.coalesce(ids, names), details, index.escaping
-    )
+    found = Messages(data, Spans.merged(parts), pc.coalesce(ids, names), details, index.escaping)
     return only_sent(found, index.is_one_of("messages.*.type", entries, ["message"]))
+
+
+def _rich_text(index: JsonIndex, path: str, entries: Offsets) -> Spans:
+    strings = [index.strings(each, entries) for each in (path, f"{path}.*")]
+    return Spans.merged([*strings, _entities(index, f"{path}.*", entries)])
 
 
 def _entities(index: JsonIndex, path: str, entries: Offsets) -> Spans:

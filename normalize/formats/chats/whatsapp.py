@@ -1,23 +1,12 @@
-"""WhatsApp's chat export, from Android or iOS, in any locale."""
-
-import re
-from collections.abc import Iterator
+"""What WhatsApp writes in and among people's messages, on Android or iOS, in any locale."""
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from deroman.models.arrays.columns import matches
-from deroman.normalize.formats import spans
-from deroman.normalize.formats.chats import line_patterns
-from deroman.normalize.formats.chats.escaping import LINES
-from deroman.normalize.formats.chats.line_patterns import MARKS, PASTED_HEADER, WHATSAPP_SENDER
-from deroman.normalize.formats.chats.messages import Collector, Details, Messages, Spans
-from deroman.normalize.formats.input_file import BLOCK_BYTES, InputFile
+from deroman.models.arrays.columns import Mask, matches
+from deroman.normalize.formats.chats.entries import Entries, strings
+from deroman.normalize.formats.chats.headers import MARKS, PASTED_HEADER
+from deroman.normalize.formats.chats.messages import Spans
 
-_HEADER_BYTES = 200
-_MAX_NAME_LENGTH = 100
-_NOTICE = r" (?:changed|created|pinned) (?:the|this|a|group) |end-to-end encrypted"
 _LRM = "\u200e"
 _M = f"[{MARKS}]{{0,4}}"
 _FILE = (
@@ -43,11 +32,18 @@ _STAND_INS = (
     r"|[^\s:]+ ?: https://maps\.google\.com/\S+"
 )
 _PLACEHOLDER = r"<[^<>\r\n0-9a-z ][^<>\r\n ]* [^<>\r\n]+>|<[^<>:\r\n]+: [^<>\r\n]+\.\w+>"
-_WORDLESS = rf"^{_M}(?:(?:{_STAND_INS})\.?|{_PLACEHOLDER}){_M}\s*$"
+# Older versions wrote these in lower case. Some scripts need no space.
+_OLD_PLACEHOLDER = (
+    r"<[^<>\r\n]*(?:omitted|omis|omitid|omess|ausgeschlossen|weggelassen|weggelaten|absent|ocult)"
+    r"[^<>\r\n]*>"
+    r"|<[^\x00-\x7f][^<>\r\n]*>"
+    r"|\S+\.\w+ <[^<>\r\n]*(?:attached|angehängt|adjunto|joint|прикреп)[^<>\r\n]*>"
+)
+_WORDLESS = rf"^{_M}(?:(?:{_STAND_INS})\.?|{_PLACEHOLDER}|{_OLD_PLACEHOLDER}){_M}\s*$"
 _POLL = "(?:POLL|SONDAGE|ENCUESTA|ENQUETE|UMFRAGE|SONDAGGIO|ОПРОС) ?:"
 _OPTION = "(?:OPTION|OPCIÓN|OPÇÃO|OPZIONE|ВАРИАНТ(?: ОТВЕТА)?) ?: "
 _VOTES = rf" \({_M}[0-9]+ (?:vot|Stimme|голос)[^\s)]*\)"
-_KEPT = (
+_PROTECTED = (
     rf"(?P<protected>@\u2068[^\u2068\u2069\n]*\u2069"
     rf"|^{PASTED_HEADER}|^{_M}(?:{_POLL}|{_OPTION})|{_VOTES})"
 )
@@ -63,70 +59,16 @@ _HINT = (
 )
 
 
-def _is_a_name(sender: str) -> bool:
-    """A notice can have `: ` too: after a sentence, or inside a group's quoted title."""
-    open_quote = sum(map(sender.count, '"“”„')) % 2 or sender.count("«") != sender.count("»")
-    return 0 < len(sender) <= _MAX_NAME_LENGTH and not open_quote and not re.search(_NOTICE, sender)
-
-
-def _prefix_lengths(lines: pa.Array, pattern: str) -> spans.Offsets:
-    rest = pc.replace_substring_regex(lines, f"^(?:{pattern})", "")
-    return spans.lengths(lines) - spans.lengths(rest)
-
-
-def read(file: InputFile, data: bytes) -> Messages:
-    file.check_utf8(data)
-    style = line_patterns.whatsapp_style(file.head.splitlines())
-    if style is None:
-        raise file.unknown("no line starts with a date and a time as WhatsApp writes them")
-    _, family, header = style
-    collector = Collector()
-    for start, end in _stretches(data, re.compile(header)):
-        collector.extend(*_read_stretch(data[start:end], family, header), start)
-    return collector.messages(data, LINES)
-
-
-def _stretches(data: bytes, header: re.Pattern[str]) -> Iterator[tuple[int, int]]:
-    """Blocks of whole messages, which bound the memory that reading takes."""
-    start = 0
-    while start < len(data):
-        end = data.find(b"\n", start + BLOCK_BYTES) + 1
-        while end and not header.match(data[end : end + _HEADER_BYTES].decode(errors="ignore")):
-            end = data.find(b"\n", end) + 1
-        yield start, end or len(data)
-        start = end or len(data)
-
-
-def _read_stretch(data: bytes, family: str, header: str) -> tuple[Spans, Details]:
-    def cut(starts: spans.Offsets, ends: spans.Offsets) -> pa.Array:
-        return spans.cut(data, starts, ends).view(pa.string())
-
-    line_starts, line_ends = spans.split_lines(data)
-    lines = cut(line_starts, line_ends)
-    header_lengths = _prefix_lengths(lines, header)
-    firsts = np.flatnonzero(header_lengths)
-    starts, named = line_starts[firsts], (line_starts + header_lengths)[firsts]
-    text_ends = line_starts + spans.lengths(pc.ascii_rtrim_whitespace(lines))
-    written = np.flatnonzero(text_ends > line_starts)
-    lasts = written[np.searchsorted(written, np.append(firsts, len(line_starts))[1:]) - 1]
-    bodies = named + _prefix_lengths(cut(named, line_ends[firsts]), WHATSAPP_SENDER)
-    texts = Spans.of(np.arange(len(firsts)), bodies, np.maximum(bodies, text_ends[lasts]))
-
-    coded = cut(named, bodies).dictionary_encode()
-    names = pc.replace_substring_regex(coded.dictionary, f"[{MARKS}]|: ?$", "")
-    senders = names.take(coded.indices)
-    sent = np.array([_is_a_name(name) for name in names.to_pylist()], bool)[
-        coded.indices.to_numpy()
-    ]
-    raw = cut(texts.start, texts.end)
-    wordless = matches(raw, _WORDLESS)
-    app_text = _APP_TEXT
-    if family == "ios":
-        # Notices have a sender here. Media have the same mark, but also before the header.
+def written_by_people(data: bytes, entries: Entries, named: Mask) -> tuple[Mask, Spans]:
+    """Which of the entries with a name are messages, and the spans that their senders wrote."""
+    raw = strings(data, entries.text, entries.text_end)
+    times = strings(data, entries.time, entries.time_end)
+    sent, wordless, app_text = named, matches(raw, _WORDLESS), _APP_TEXT
+    if matches(times[:1], f"^{_M}\\[").any():
+        # On iOS, notices have a sender. Media have the same mark, but also before the header.
         marked = matches(raw, f"^{_LRM}") & ~matches(raw, f"^{_M}{_POLL}")
-        sent &= ~marked | wordless | matches(cut(starts, named), f"^{_LRM}")
+        sent = named & (~marked | wordless | matches(times, f"^{_LRM}"))
         wordless |= marked & ~matches(raw, "\n")
         app_text = f"{_APP_TEXT}|{_IOS_APP_TEXT}"
-    texts = texts._replace(message=np.cumsum(sent) - 1).where(sent & ~wordless)
-    details = {"author": senders.filter(sent), "created_at": cut(starts[sent], named[sent])}
-    return texts.carved(data, f"(?m){_KEPT}|{app_text}", _HINT), details
+    texts = Spans.of(np.cumsum(sent) - 1, entries.text, entries.text_end).where(sent & ~wordless)
+    return sent, texts.carved(data, f"(?m){_PROTECTED}|{app_text}", _HINT)

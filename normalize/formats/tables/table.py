@@ -20,8 +20,8 @@ from deroman.normalize.formats.times import TimeReader
 RESULTS = pa.schema([("native", pa.string()), ("lang", pa.string()), ("confidence", pa.float32())])
 Results = Callable[[int], pa.Table]
 """Gives `native`, `lang` and `confidence` for the next so many texts."""
-Texts = tuple[pa.Array, pa.Array | None]
-"""A batch for the converter: texts, and their authors."""
+Texts = tuple[pa.Array, *tuple[pa.Array | None, ...]]
+"""A batch for the converter: texts, their authors, and in a folder their sources."""
 
 
 class TableFile(ABC):

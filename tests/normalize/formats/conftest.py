@@ -14,7 +14,8 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(input_file, "BLOCK_BYTES", 50)
     monkeypatch.setattr(input_file, "PIECE_BYTES", 200)
     monkeypatch.setattr("deroman.normalize.formats.chats.log.BLOCK_BYTES", 30)
-    monkeypatch.setattr("deroman.normalize.formats.chats.whatsapp.BLOCK_BYTES", 30)
+    monkeypatch.setattr("deroman.normalize.formats.tables.json_arrays.BLOCK_BYTES", 30)
+    monkeypatch.setattr("deroman.normalize.formats.chats.entries.BLOCK_BYTES", 30)
     monkeypatch.setattr("deroman.normalize.formats.chats.messages._AT_ONCE", 2)
     monkeypatch.setattr(results, "_MIN_BATCH_BYTES", 300)
 
@@ -29,7 +30,7 @@ def heard(monkeypatch):
         calls.append(
             [
                 (None if authors is None else authors[row].as_py(), text)
-                for texts, authors in batches
+                for texts, authors, *_ in batches
                 for row, text in enumerate(texts.to_pylist())
             ]
         )

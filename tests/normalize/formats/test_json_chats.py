@@ -152,3 +152,13 @@ def test_broken_json_names_its_line(damage, message):
     broken = write("result.json", damage((SAMPLES / "telegram-chat.json").read_bytes()))
     with pytest.raises(DeromanError, match=f"result.json, {message}"):
         convert(broken)
+
+
+@pytest.mark.parametrize(("kind", "title"), [("poll", "question"), ("todo_list", "title")])
+def test_telegrams_polls_and_to_do_lists(kind, title):
+    marked = [{"type": "code", "text": "privet"}, " ", {"type": "bold", "text": "⟦privet⟧"}]
+    content = {title: "⟦privet⟧", "answers": [{"text": "⟦spasibo⟧"}, {"text": marked}]}
+    message = {"id": 1, "type": "message", "from_id": "user1", kind: content, "text": ""}
+    chat = json.dumps({"id": 7, "messages": [message]}, ensure_ascii=False, indent=1)
+    (post,) = posts(assert_converts("result.json", chat))
+    assert (post["text"], post["chat_id"]) == ("privet\nspasibo\nprivet privet", "telegram:7")

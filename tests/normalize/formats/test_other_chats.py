@@ -47,6 +47,42 @@ def test_znc_takes_its_day_from_the_files_name():
     assert str(posts(path)[0]["created_at"]) == "2024-03-14 09:02:00+00:00"
 
 
+def test_hexchat():
+    lines = [
+        "**** BEGIN LOGGING AT Sun Dec 31 23:50:00 2023\n",
+        "Dec 31 23:50:01 *\tNow talking on #dacha",
+        "Dec 31 23:50:02 -irc.example.net-\tprivet",
+        "Dec 31 23:50:03 *\tprivet (~p@host) has joined #dacha",
+        "Dec 31 23:59:00 <privet>\t⟦spasibo⟧",
+        "Jan 01 00:01:00 *\tprivet ⟦privet⟧",
+        "Jan 01 00:02:00 *\tDisconnected (spasibo)",
+    ]
+    path = assert_converts("dacha.log", "\n".join(lines))
+    assert [(p["author"], f"{p['created_at']:%F %R}") for p in posts(path)] == [
+        ("privet", "2023-12-31 23:59"),
+        ("privet", "2024-01-01 00:01"),
+    ]
+
+
+def test_mirc():
+    lines = [
+        "\r\nSession Start: Thu Mar 14 23:50:00 2024",
+        "Session Ident: #privet",
+        "\x0303[23:50] * Now talking in #privet",
+        "[23:50] * Topic is 'privet'",
+        "[23:50] -Global- privet",
+        "[23:51] <@privet> ⟦spasibo⟧",
+        "Session Time: Fri Mar 15 00:00:00 2024",
+        "[00:01] * privet sets mode: +o spasibo",
+        "[00:02] * privet ⟦privet⟧",
+    ]
+    path = assert_converts("dacha.log", "\r\n".join(lines))
+    assert [(p["author"], f"{p['created_at']:%F %R}") for p in posts(path)] == [
+        ("privet", "2024-03-14 23:51"),
+        ("privet", "2024-03-15 00:02"),
+    ]
+
+
 def test_sms_attributes_and_groups():
     path = assert_converts(
         "sms.xml",

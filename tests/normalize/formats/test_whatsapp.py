@@ -29,6 +29,15 @@ from tests.normalize.formats.files import assert_converts, convert, posts, said,
         "\u200f[١٤\u200f/٣\u200f/٢٠٢٤، ٩:٠٥:٠٠ م] ",
         "14/03/2024 21:05:00: ",
         "3/14/24, 9:05:00 PM: ",
+        "[2024/3/14 下午9:05:00] ",
+        "2024. 3. 14. 오후 9:05 - ",
+        "14.03.24 9:05:00 nachm.: ",
+        "14. 3. 2024. 21:05:00 ",
+        "3/14/24 9:05 PM ",
+        "14 Mar 2024, 21:05 - ",
+        "Mar 14, 2024, 9:05 PM - ",
+        "[14 марта 2024 г., 21:05] ",
+        "১৪/৩/২৪, ৯:০৫ PM - ",
     ],
 )
 def test_headers_of_any_locale(header):
@@ -131,3 +140,17 @@ def test_a_date_is_null_until_the_file_settles_its_order():
 def test_format_overrules_the_content():
     chat = write("chat.txt", "14/03/2024, 10:00 - spasibo: privet\n")
     assert convert(chat, format="text").read_text() == "14/03/2024, 10:00 - спасибо: привет\n"
+
+
+@pytest.mark.parametrize(
+    "body", ["<media omitted>", "<\u200eimage omitted>", "<省略多媒体>", "a1.jpg <attached>"]
+)
+def test_old_placeholders_are_empty_texts(body):
+    chat = assert_converts("chat.txt", f"14/03/2024, 09:05 - Vera: {body}\n")
+    assert said(chat) == [("Vera", "")]
+
+
+def test_a_name_may_lack_its_space():
+    lines = ["Gleb: da", "Gleb:nu: da", "Vera L:da", "Gleb :): da", "Gleb shared https://a.b"]
+    path = write("chat.txt", "".join(f"14/03/2024, 10:00 - {line}\n" for line in lines))
+    assert said(path) == [("Gleb", "da"), ("Gleb", "nu: da"), ("Vera L", "da"), ("Gleb :)", "da")]
