@@ -39,8 +39,8 @@ class Bundle:
         for name, table in self.tables():
             # Numbered files are the pages of one chat, or the parts of one table.
             source = _printable(re.sub(r"\d+(?=[^/]*$)", "", name))
-            for texts, authors, *_ in table.texts():
-                yield texts, authors, pa.repeat(source, len(texts))
+            for batch in table.texts():
+                yield *batch, pa.repeat(source, len(batch[0]))
 
     def write_member(self, member: Member, sink: IO[bytes], results: Results) -> None:
         if member.format == ARCHIVE:

@@ -10,7 +10,24 @@ from deroman.cli import main
 
 REPORTS = Path(__file__).parent / "reports"
 # What the model still gets wrong. One that passes fails the test until it is taken off this list.
-KNOWN_TO_FAIL = {"ar-allah-phrases.txt","ar-gulf-digits.txt","ar-moroccan-8.txt","ar-names.txt","ar-scholarly.txt","ar-sun-article.txt","en-interjection.txt","escaped-newline.csv","latin-filler.txt","ru-combining-marks.txt","ru-french-spelling.txt","ru-hard-sign.txt","ru-initials.txt","ru-name-final-y.txt","ru-name-left.txt","ru-roman-numerals.txt",}
+KNOWN_TO_FAIL = {
+    "ar-allah-phrases.txt",
+    "ar-gulf-digits.txt",
+    "ar-moroccan-8.txt",
+    "ar-names.txt",
+    "ar-scholarly.txt",
+    "ar-sun-article.txt",
+    "en-interjection.txt",
+    "escaped-newline.csv",
+    "latin-filler.txt",
+    "ru-combining-marks.txt",
+    "ru-french-spelling.txt",
+    "ru-hard-sign.txt",
+    "ru-initials.txt",
+    "ru-name-final-y.txt",
+    "ru-name-left.txt",
+    "ru-roman-numerals.txt",
+}
 
 
 def rows():
