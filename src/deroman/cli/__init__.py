@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -42,6 +44,11 @@ class Commands(click.Group):
         # Imports make many objects and no garbage, so collecting them early or at exit only costs.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, TextIOWrapper):
+                # A pipe or a file gets UTF-8. A terminal gets escapes for what it cannot show.
+                encoding = stream.encoding if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
         try:
             with progress.shown():
                 return super().invoke(ctx)

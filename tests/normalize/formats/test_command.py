@@ -2,6 +2,8 @@
 
 import io
 import itertools
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -122,3 +124,14 @@ def test_progress_is_shown_only_on_a_terminal(terminal, monkeypatch, capsys):
         convert(write("posts.txt", "privet\n"))
     shown = capsys.readouterr()
     assert ("post/s" in shown.err, shown.out) == (terminal, "")
+
+
+@pytest.mark.parametrize("command", [["explain", "privet"], ["convert", "нет.txt"]])
+def test_output_is_utf8_whatever_the_locale(command):
+    done = subprocess.run(
+        [sys.executable, "-m", "deroman", *command],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+        timeout=300,
+    )
+    assert re.search("привет|нет.txt", (done.stdout + done.stderr).decode())
