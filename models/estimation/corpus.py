@@ -37,11 +37,18 @@ class Vocabulary:
     def words(self) -> list[str]:
         return list(self._numbers)
 
+    def native_words(self, text: str) -> list[str]:
+        return [native for native, _ in self._cut(text) if native]
+
+    def _cut(self, text: str) -> list[tuple[str, str]]:
+        """Pieces as (native word, foreign word), with both empty for punctuation."""
+        text = unicodedata.normalize("NFKC", text).lower().translate(self._plain)
+        return self._pieces.findall(_STRETCH.sub(r"\1", text))
+
     def split(self, chunk: str) -> list[int]:
         """Words; `UNKNOWN` for numbers and foreign words, `BOUNDARY` for punctuation."""
-        chunk = unicodedata.normalize("NFKC", chunk).lower().translate(self._plain)
         numbers = []
-        for native, foreign in self._pieces.findall(_STRETCH.sub(r"\1", chunk)):
+        for native, foreign in self._cut(chunk):
             if 0 < len(native) <= LONGEST_WORD - 4:
                 numbers.append(self._numbers.setdefault(native, len(self._numbers)))
             else:
@@ -73,6 +80,15 @@ class Vocabulary:
         summed = np.bincount(numbers.astype(np.int64), weights, len(self))
         summed[: len(SPECIAL_WORDS)] = 0
         return summed
+
+    def table(self, counts: Array) -> pa.Table:
+        """Counts by word number as sorted rows of `word` and `count`."""
+        numbers, words = (
+            np.flatnonzero(counts[len(SPECIAL_WORDS) :]) + len(SPECIAL_WORDS),
+            self.words(),
+        )
+        names = pa.array([words[number] for number in numbers.tolist()], pa.string())
+        return pa.table({"word": names, "count": counts[numbers]}).sort_by("word")
 
 
 def _ragged(rows: Sequence[list[int]]) -> Ragged:

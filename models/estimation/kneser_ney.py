@@ -31,12 +31,12 @@ class _Counted(NamedTuple):
 
 
 def estimate(
-    tokens: Array, weights: Array, vocabulary: int, order: int, least_mass: float = 0.0
+    tokens: Array, weights: Array, vocabulary: int, order: int, min_mass: float = 0.0
 ) -> list[Level]:
     """Estimate a model from sentences that each stand between two `END` tokens.
 
     Each token has its source's weight; with all weights 1 this is the textbook estimate. Longer
-    n-grams seen once, or weighing under `least_mass`, give their share to the order below.
+    n-grams seen once, or weighing under `min_mass`, give their share to the order below.
     """
     counted = list(_count(tokens, weights, vocabulary, order))
     levels: list[Level] = []
@@ -44,7 +44,7 @@ def estimate(
     renumbered = np.zeros(1, np.int64)
     for n, grams in enumerate(counted):
         seen, mass = _adjusted(grams, counted[n + 1] if n + 1 < order else None)
-        kept = (n == 0) | ((grams.seen > 1) & (grams.mass >= least_mass))
+        kept = (n == 0) | ((grams.seen > 1) & (grams.mass >= min_mass))
         own = mass * kept * (1 - _discounts(seen)[np.minimum(seen, 3)] / np.maximum(seen, 1))
         total = np.maximum(np.bincount(grams.context, mass, len(lower)), 1e-30)
         backoff = 1 - np.bincount(grams.context, own, len(lower)) / total

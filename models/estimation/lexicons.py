@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from deroman.models.arrays.index import Index
 from deroman.models.arrays.ragged import Array, Ragged
@@ -15,7 +16,7 @@ from deroman.models.language.automaton import Automaton
 from deroman.models.language.word_model import BOUNDARY, SPECIAL_WORDS, UNKNOWN, save_word_model
 
 _SPECIAL = len(SPECIAL_WORDS)
-_LEAST_SPELLING_SHARE = 0.25
+_MIN_SPELLING_SHARE = 0.25
 _OPTIONAL_MARK_SHARE = 0.4
 _UNMARKED = 8  # times that an optional mark is left out for each time that it is written
 _LETTER_ORDER = 6
@@ -35,15 +36,14 @@ def mixed(parts: Iterable[tuple[Array, float]], size: int) -> Array:
     return total
 
 
-def word_counts(texts: Sequence[Text], size: int) -> Array:
-    """Weighted counts, discounted: a word seen once is as often a slip as a word."""
+def discounted(counts: Iterable[tuple[Array, float]], size: int) -> Array:
+    """Texts' weighted word counts, less a discount: a word seen once is often a misspelling."""
     seen, mass = np.zeros((2, size))
-    for tokens, weight in texts:
-        counts = np.bincount(tokens, minlength=size)
-        seen, mass = seen + counts, mass + weight * counts
-    mass[:_SPECIAL] = 0
-    discounted: Array = mass * (1 - 0.6 / np.maximum(seen, 1))
-    return discounted
+    for count, weight in counts:
+        seen += count
+        mass += weight * count
+    remaining: Array = mass * (1 - 0.6 / np.maximum(seen, 1))
+    return remaining
 
 
 class Spelling:
@@ -55,46 +55,40 @@ class Spelling:
     """
 
     def __init__(
-        self, vocabulary: Vocabulary, evidence: Array, trust: Mapping[str, float] | None
+        self, alphabet: Alphabet, words: Ragged, evidence: Array, trust: Mapping[str, float] | None
     ) -> None:
-        self.alphabet = vocabulary.alphabet
-        self.words = Ragged.of(vocabulary.words())
-        folded = self.alphabet.fold(self.words)
-        self.group, firsts = Index().add(folded.hashes())
-        self.folded = folded.take(firsts)
-        self.letters = self.alphabet.encode(self.words)
+        self.alphabet, self.letters = alphabet, alphabet.encode(words)
+        folded = alphabet.fold(words).hashes()
+        self.group, firsts = Index().add(folded)
+        self.share = evidence / np.maximum(np.bincount(self.group, evidence)[self.group], 1e-300)
         if trust is None:
-            total = np.bincount(self.group, evidence)[self.group]
-            self.share = evidence / np.maximum(total, 1e-300)
             return
         if not trust:
-            is_plain = self.words.hashes() == folded.hashes()
-            seen = evidence / np.maximum(np.bincount(self.group, evidence)[self.group], 1e-300)
-            self.share = np.where(is_plain, 1.0, np.minimum(seen * _UNMARKED, _OPTIONAL_MARK_SHARE))
+            marked = np.minimum(self.share * _UNMARKED, _OPTIONAL_MARK_SHARE)
+            self.share = np.where(words.hashes() == folded, 1.0, marked)
             return
         factors = np.zeros(64)
         factors[[self.alphabet.number(letter) for letter in trust]] = np.log(list(trust.values()))
         boost = np.bincount(self.letters.row_of_each(), factors[self.letters.data])
         weight = (evidence + 1e-15) * np.exp(boost)
-        best = np.zeros(self.folded.size)
+        best = np.zeros(len(firsts))
         np.maximum.at(best, self.group, weight)
-        weight[weight < _LEAST_SPELLING_SHARE * best[self.group]] = 0
+        weight[weight < _MIN_SPELLING_SHARE * best[self.group]] = 0
         self.share = weight / np.bincount(self.group, weight)[self.group]
 
-    def likeliest(self, probabilities: Array, most: int) -> tuple[Ragged, Array]:
+    def likeliest(self, probabilities: Array, limit: int) -> tuple[Ragged, Array]:
         """The most probable words as letter numbers, in their careful spellings."""
         respelled = np.bincount(self.group, probabilities)[self.group] * self.share
-        respelled[:_SPECIAL] = 0
-        rows = np.argsort(-respelled, kind="stable")[: min(most, np.count_nonzero(respelled))]
+        rows = np.argsort(-respelled, kind="stable")[: min(limit, np.count_nonzero(respelled))]
         return self.letters.take(rows), respelled[rows]
 
 
 def letter_model(
-    words: Ragged, probabilities: Array, alphabet: Alphabet, least: float
+    words: Ragged, probabilities: Array, alphabet: Alphabet, min_mass: float
 ) -> Automaton:
     """Unseen words look like rare ones, so a word's frequency counts only a little."""
     weights = np.clip((probabilities / np.median(probabilities)) ** 0.3, 0.3, 6)
-    return Automaton.letter_model(words, weights, len(alphabet), _LETTER_ORDER, least)
+    return Automaton.letter_model(words, weights, len(alphabet), _LETTER_ORDER, min_mass)
 
 
 def letter_usage(words: Ragged, probabilities: Array, alphabet: Alphabet) -> Array:
@@ -108,19 +102,24 @@ def letter_usage(words: Ragged, probabilities: Array, alphabet: Alphabet) -> Arr
 
 
 def write_word_model(
-    folder: Path, texts: Sequence[Text], spelling: Spelling, least_mass: float
+    folder: Path, texts: Sequence[Text], vocabulary: Vocabulary, min_mass: float
 ) -> None:
     """A bigram model over folded words. Rare words become `<unk>`, which so gets contexts too."""
-    tokens = spelling.group[np.concatenate([[BOUNDARY], *(text.tokens for text in texts)])]
+    folded = vocabulary.alphabet.fold(Ragged.of(vocabulary.words()))
+    group, firsts = Index().add(folded.hashes())
+    tokens = group[np.concatenate([[BOUNDARY], *(text.tokens for text in texts)])]
     weights = np.concatenate([[0.0], *(np.full(len(t.tokens), t.weight) for t in texts)])
-    mass = np.bincount(tokens, weights, spelling.folded.size)
-    kept = (mass >= 3 * least_mass) & (np.bincount(tokens, minlength=len(mass)) > 1)
-    kept[:_SPECIAL] = True
-    numbers = np.where(kept, np.cumsum(kept) - 1, UNKNOWN)
-    words = spelling.folded.take(np.flatnonzero(kept))
-    levels = kneser_ney.estimate(numbers[tokens], weights, words.size, 2, least_mass)
-    shares = np.bincount(numbers, mass) / mass.sum()
-    shares[UNKNOWN] = shares[UNKNOWN] or levels[0].probability[UNKNOWN]
-    save_word_model(
-        folder, kneser_ney.arpa(levels, words.to_list()).encode(), words, np.log(shares)
+    mass, seen = np.bincount(tokens, weights), np.bincount(tokens)
+    kept = np.flatnonzero(((mass >= 3 * min_mass) & (seen > 1))[_SPECIAL:]) + _SPECIAL
+    # Sorted, the model does not depend on what else the vocabulary has read.
+    kept = np.append(
+        np.arange(_SPECIAL), kept[pc.sort_indices(folded.take(firsts[kept]).to_arrow())]
     )
+    words, numbers = folded.take(firsts[kept]), np.full(len(firsts), UNKNOWN)
+    numbers[kept] = np.arange(len(kept))
+    tokens = numbers[tokens]
+    levels = kneser_ney.estimate(tokens, weights, words.size, 2, min_mass)
+    shares = np.bincount(tokens, weights, words.size) / weights.sum()
+    shares[UNKNOWN] = shares[UNKNOWN] or levels[0].probability[UNKNOWN]
+    arpa = kneser_ney.arpa(levels, words.to_list())
+    save_word_model(folder, arpa.encode(), words, np.log(shares))

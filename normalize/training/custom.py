@@ -1,10 +1,12 @@
 """Builds a pack from a user's own material."""
 
+import logging
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +27,7 @@ from deroman.models.estimation.lexicons import letter_usage
 from deroman.models.language.word_table import JOINS, Entries, WordTable, read_entries, shares, zipf
 from deroman.models.manifest import MANIFEST_FILE, Manifest, Style, script_of
 from deroman.models.pack import TABLE_FILE, Pack, emission_file, load_pack
-from deroman.models.registry import PACKS
+from deroman.models.registry import PACKS, bundled
 from deroman.normalize.conversion import Conversion
 from deroman.normalize.engine import Engine
 from deroman.normalize.evaluation.references import read_references
@@ -33,16 +35,26 @@ from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.posts import pieces, read_posts
 from deroman.normalize.options import Options
 from deroman.normalize.text.tokenizer import Tokenizer
+from deroman.normalize.training.arpa import Arpa
 from deroman.normalize.training.decipherment import decipher
-from deroman.normalize.training.emissions import WordPairs, fit_emission, glyphs_of
-from deroman.normalize.training.language import Arpa, add_language, copy_pack, find_letters
+from deroman.normalize.training.emissions import (
+    WordPairs,
+    fit_emission,
+    glyphs_of,
+    pair_counts,
+    text_counts,
+)
+from deroman.normalize.training.language import add_language, copy_pack, find_letters
 from deroman.normalize.training.parallel import aligned_words
-from deroman.normalize.training.writing import keyed, seal
+from deroman.normalize.training.writing import is_pack_file, keyed, seal
+
+_log = logging.getLogger(__name__)
 
 _STYLE = "trained"
-_LEAST_SAMPLE = 3000  # words: in fewer, seeing one says little about its frequency
+_MIN_SAMPLE = 3000  # words: in fewer, seeing one says little about its frequency
 _PACK_STRENGTH = 100  # an extended pack's spellings, as counts for each letter
-_MOST_POSTS = 10_000
+_PROVEN_WITH_GAPS = "arz"
+_MAX_POSTS = 10_000
 _EARLIER_READINGS = 0.3  # a table's entry, in occurrences: one correction outweighs it
 
 
@@ -58,11 +70,7 @@ class Material:
 
 
 def train_pack(
-    material: Material,
-    folder: Path,
-    name: str | None = None,
-    force: bool = False,
-    report: Callable[[str], None] = lambda step: None,
+    material: Material, folder: Path, name: str | None = None, force: bool = False
 ) -> Pack:
     """The folder appears only when the pack is whole."""
     if not (material.extend or material.native or material.arpa or material.pairs):
@@ -73,7 +81,7 @@ def train_pack(
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
         staged = Path(scratch, "pack")
         staged.mkdir()
-        _Trainer(material, staged, report).train(name, folder.name)
+        _Trainer(material, staged).train(name, folder.name)
         if folder.exists():
             folder.rename(Path(scratch, "old"))
         staged.rename(folder)
@@ -82,18 +90,16 @@ def train_pack(
 
 def _check_target(folder: Path, force: bool) -> None:
     files = list(folder.iterdir()) if folder.is_dir() else [folder] * folder.exists()
-    is_pack = all(x.suffix in (".arrow", ".zst") or x.name == MANIFEST_FILE for x in files)
-    if (
-        files and not (is_pack and folder / MANIFEST_FILE in files)
-    ) or PACKS.resolve() in folder.parents:
+    is_pack = all(map(is_pack_file, files)) and folder / MANIFEST_FILE in files
+    if (files and not is_pack) or PACKS.resolve() in folder.parents:
         raise DeromanError(f"{folder} holds other things than a pack of yours: name a new folder")
     if files and not force:
         raise DeromanError(f"{folder} already holds a pack: use --force to replace it")
 
 
 class _Trainer:
-    def __init__(self, material: Material, folder: Path, report: Callable[[str], None]) -> None:
-        self._material, self._folder, self._report = material, folder, report
+    def __init__(self, material: Material, folder: Path) -> None:
+        self._material, self._folder = material, folder
         self._base = load_pack(material.extend) if material.extend else None
         for prior in material.priors:
             if prior not in PRIOR_KINDS and not Path(prior).is_file():
@@ -109,7 +115,7 @@ class _Trainer:
         manifest.save(self._folder)
         entries, pairs, learned = self._words(Pack(self._folder))
         WordTable.of(entries).save(self._folder / TABLE_FILE)
-        self._report("fitting the emission model")
+        _log.info("fitting the emission model")
         if self._base and self._keeps_typing:
             self._refit(self._base, pairs)
         else:
@@ -118,7 +124,7 @@ class _Trainer:
 
     def _language(self, name: str | None, default_name: str) -> Manifest:
         material = self._material
-        self._report("counting native words")
+        _log.info("counting native words")
         lines = [line for path in material.native for line in read_lines(path)]
         lines += [reference for _, reference in self._sentences]
         arpa = Arpa(material.arpa) if material.arpa else None
@@ -138,7 +144,7 @@ class _Trainer:
         """The pack's table, the labelled words that are new, and the spellings seen in pairs."""
         long_letters, path = pack.manifest.long_letters, self._material.table
         entries = pack.table.entries() if self._keeps_typing else {}
-        given = keyed([read_entries(path)], long_letters) if path else {}
+        given = keyed(read_entries(path), long_letters) if path else {}
         frequency = {
             typed: zipf(float(rank))
             for table in (entries, given)
@@ -146,7 +152,7 @@ class _Trainer:
         }
         learned: list[Rule] = []
         if self._sentences:
-            self._report("aligning the pairs")
+            _log.info("aligning the pairs")
             known = pack.spellings(pack.styles[0]).to_pylist() if self._keeps_typing else []
             rules = [Rule(*row.values()) for row in known if row["native"]]
             tokenizer = Tokenizer(long_letters=long_letters)
@@ -154,7 +160,7 @@ class _Trainer:
             words = sum(readings.total() for readings in counted.values())
             for typed in sorted(counted.keys() - given.keys()):
                 given[typed] = _blended(counted[typed], entries.get(typed, {}))
-                seen = counted[typed].total() / max(words, _LEAST_SAMPLE)
+                seen = counted[typed].total() / max(words, _MIN_SAMPLE)
                 frequency[typed] = max(seen, frequency.get(typed, 0))
         # An entry's rank is its weight against staying Latin.
         ranked = sorted((entries | given).items(), key=lambda entry: -frequency[entry[0]])
@@ -168,11 +174,23 @@ class _Trainer:
             choice = np.zeros(len(self._posts), int)
         for number, style in enumerate(base.styles):
             posts = [self._posts[at] for at in np.flatnonzero(choice == number)]
-            labelled = None if number else pairs
-            emission = fit_emission(
-                base.emission(style), _PACK_STRENGTH, Pack(self._folder), style, labelled, posts
+            self._fit(
+                base.emission(style), _PACK_STRENGTH, style, None if number else pairs, posts, 3
             )
-            emission.save(self._folder / emission_file(style))
+
+    def _fit(
+        self,
+        prior: Emission,
+        strength: float,
+        style: str,
+        pairs: WordPairs | None,
+        posts: list[str],
+        steps: int,
+    ) -> None:
+        pack = Pack(self._folder)
+        e_steps = [partial(pair_counts, pairs, pack.alphabet)] if pairs and pairs.typed.size else []
+        e_steps += [partial(text_counts, posts, pack, style)] if posts else []
+        fit_emission(prior, strength, e_steps, steps).save(self._folder / emission_file(style))
 
     def _fit_afresh(self, manifest: Manifest, pairs: WordPairs, learned: list[Rule]) -> Manifest:
         for path in [*self._folder.glob(emission_file("*")), *self._folder.glob("tagger.*")]:
@@ -180,12 +198,12 @@ class _Trainer:
         prior, cased = self._prior(Pack(self._folder), learned)
         styles = {_STYLE: Style(cased, glyphs_of(prior, lone_apostrophe=self._deciphers))}
         manifest = replace(manifest, styles=styles, tagger="")
+        if prior.has_gaps and not self._base:  # the defaults were tuned for a script with vowels
+            manifest = replace(manifest, settings=bundled()[_PROVEN_WITH_GAPS].settings)
         if self._deciphers:  # these describe ordinary romanization
             manifest = replace(manifest, prefixes=[], rewrites={})
         manifest.save(self._folder)
-        steps = 6 if self._deciphers else 4
-        emission = fit_emission(prior, 10, Pack(self._folder), _STYLE, pairs, self._posts, steps)
-        emission.save(self._folder / emission_file(_STYLE))
+        self._fit(prior, 10, _STYLE, pairs, self._posts, 6 if self._deciphers else 4)
         return manifest
 
     def _prior(self, pack: Pack, learned: list[Rule]) -> tuple[Emission, bool]:
@@ -203,7 +221,7 @@ class _Trainer:
         if self._deciphers:
             if not self._posts:
                 raise DeromanError("with no prior to start from, give --romanized text or --pairs")
-            self._report("deciphering")
+            _log.info("deciphering")
             priors = [(decipher(self._posts, words, probabilities, pack.alphabet), 1.0)]
         shapes = [any(rule.typed != rule.typed.lower() for rule in rules) for rules, _ in priors]
         cased = any(shapes) and (_mixes_case(self._posts) if self._posts else all(shapes))
@@ -237,11 +255,11 @@ def _read_posts(paths: Sequence[Path]) -> list[str]:
         for piece in pieces(path, ReadOptions()):
             for batch in read_posts(piece):
                 posts |= dict.fromkeys(filter(None, batch.posts["text"].to_pylist()))
-                if len(posts) > 10 * _MOST_POSTS:
+                if len(posts) > 10 * _MAX_POSTS:
                     posts = dict.fromkeys(list(posts)[::2])
         if not posts:
             raise DeromanError(f"{path}: holds no posts")
-    return list(posts)[:: len(posts) // _MOST_POSTS + 1]
+    return list(posts)[:: len(posts) // _MAX_POSTS + 1]
 
 
 def _read_pairs(path: Path) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ from deroman.models.language.alphabet import Alphabet
 from deroman.normalize.text.links import without_links
 
 _SCHEDULE = ((2, 24, 25), (2, 6, 60), (3, 2, 15))  # order, runs that go on, steps
-_MOST_WORDS = 1500
+_MAX_WORDS = 1500
 _LONGEST = 16
 _INNER_MARK = re.compile(r"(?<=[^\W_])[!-,./:-@\[-`{-~]+(?=[^\W_])")
 
@@ -63,9 +63,9 @@ def _typed_words(posts: Sequence[str]) -> Counter[str]:
     if len(counted) < 50:
         raise DeromanError("deciphering needs romanized text with at least 50 different words")
     inner = Counter({w: n for w, n in counted.items() if not w.isalnum()}).most_common(
-        _MOST_WORDS // 5
+        _MAX_WORDS // 5
     )
-    return Counter(dict([*counted.most_common(_MOST_WORDS), *inner]))
+    return Counter(dict([*counted.most_common(_MAX_WORDS), *inner]))
 
 
 def _ciphertext(counted: Counter[str], symbols: list[str]) -> _Ciphertext:

@@ -1,10 +1,13 @@
 """EM for a pack's emission model, on labelled words and on romanized text."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from deroman.models.arrays.files import load_arrays, save_arrays
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.channel.emission import Emission
 from deroman.models.language.alphabet import Alphabet
@@ -17,7 +20,7 @@ from deroman.normalize.candidates.search import Effort, Searcher
 from deroman.normalize.decoding.decoder import Decoder
 from deroman.normalize.text.batch import Batch
 
-_RARE = 2e-4
+_COUNT_UNITS = 32  # saved counts are whole numbers of these to one
 _AT_ONCE = 8192
 
 Counts = tuple[Array, Array]
@@ -55,13 +58,14 @@ def align(pairs: WordPairs, emission: Emission, alphabet: Alphabet) -> Readings:
     return Readings.join(parts)
 
 
-def pair_counts(pairs: WordPairs, emission: Emission, alphabet: Alphabet) -> Counts:
+def pair_counts(pairs: WordPairs, alphabet: Alphabet, emission: Emission) -> Counts:
     aligned = align(pairs, emission, alphabet)
     return emission.count(aligned.events, pairs.weight[aligned.word])
 
 
-def text_counts(batch: Batch, decoder: Decoder) -> Counts:
+def text_counts(posts: Sequence[str], pack: Pack, style: str, emission: Emission) -> Counts:
     """Expected counts, with frequent words damped: the table covers those, letters the rest."""
+    batch, decoder = Batch.of(Ragged.of(posts)), Decoder(pack, style, threads=2, emission=emission)
     parsed = decoder.parse(batch, np.arange(batch.text.size))
     posterior, _ = posteriors(
         parsed, batch.author, decoder.prior.for_authors(0 * decoder.prior.base)
@@ -72,31 +76,46 @@ def text_counts(batch: Batch, decoder: Decoder) -> Counts:
     damped = np.minimum(expected[used], np.sqrt(expected[used]))
     starts, stops = candidates.events.offsets[used], candidates.events.offsets[used + 1]
     letters = candidates.events.spans(starts, stops - starts - 1)  # without the word's own event
-    return decoder.emission.count(letters, damped)
+    return emission.count(letters, damped)
+
+
+def save_counts(path: Path, counts: Counts, emission: Emission, alphabet: Alphabet) -> None:
+    spelling, insertion = (
+        np.rint(table.ravel() * _COUNT_UNITS).astype(np.int32) for table in counts
+    )
+    events = Ragged.of(emission.names(alphabet))
+    save_arrays(path, events=events, spelling=spelling, insertion=insertion)
+
+
+def load_counts(path: Path, alphabet: Alphabet, emission: Emission) -> Counts:
+    """An event that is newer than the counts was not looked for: it gets the count it expects."""
+    events, *flat = load_arrays(path, "events", "spelling", "insertion")
+    model = [*emission.spelling, *emission.insertion]
+    rows = [*flat[0].reshape(-1, *model[0].shape), *flat[1].reshape(-1, *model[-1].shape)]
+    saved, names = dict(zip(events.to_list(), rows, strict=True)), emission.names(alphabet)
+    trials: dict[int, Array] = defaultdict(lambda: np.zeros(1))
+    for name, letter in zip(names, emission.letter.tolist(), strict=True):
+        trials[letter] = trials[letter] + saved.get(name, 0)
+    counts = [
+        saved.get(name, trials[letter] * probability) / _COUNT_UNITS
+        for name, letter, probability in zip(names, emission.letter.tolist(), model, strict=True)
+    ]
+    return np.stack(counts[: len(emission.spelling)]), np.stack(counts[len(emission.spelling) :])
 
 
 def fit_emission(
     prior: Emission,
     strength: float,
-    pack: Pack,
-    style: str,
-    pairs: WordPairs | None = None,
-    posts: Sequence[str] = (),
+    e_steps: Sequence[Callable[[Emission], Counts]],
     steps: int = 3,
-    text_weight: float = 1.0,
+    min_probability: float = 2e-4,
 ) -> Emission:
     """EM from `prior`, which also serves as `strength` Dirichlet counts for each letter."""
-    batch, emission = Batch.of(Ragged.of(posts)), prior
-    supervised = pairs is not None and pairs.typed.size > 0
-    for _ in range(steps if supervised or posts else 0):
-        spelled, filled = np.zeros(prior.spelling.shape), np.zeros(prior.insertion.shape)
-        if pairs is not None and supervised:
-            spelled, filled = pair_counts(pairs, emission, pack.alphabet)
-        if posts:
-            counts = text_counts(batch, Decoder(pack, style, threads=2, emission=emission))
-            spelled, filled = spelled + text_weight * counts[0], filled + text_weight * counts[1]
-        emission = prior.fitted((spelled, filled), strength)
-    return emission.without_rare(_RARE)
+    emission = prior
+    for _ in range(steps if e_steps else 0):
+        spelled, inserted = zip(*(e_step(emission) for e_step in e_steps), strict=True)
+        emission = prior.fitted((np.sum(spelled, axis=0), np.sum(inserted, axis=0)), strength)
+    return emission.without_rare(min_probability)
 
 
 def glyphs_of(emission: Emission, lone_apostrophe: bool = False) -> list[str]:

@@ -4,17 +4,17 @@ Each native letter is typed as 0 to 3 characters. Sentences with equally many wo
 start EM; then every sentence is cut where a space is aligned with a space.
 """
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from deroman.models.arrays.jit import kernel, subkernel
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.channel.priors import Rule
+from deroman.models.estimation.corpus import Vocabulary
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.word_table import LATIN, LONGEST_PHRASE
 from deroman.normalize.text.batch import Batch
@@ -23,8 +23,9 @@ from deroman.normalize.text.tokenizer import Tokenizer
 _LONGEST_PIECE = 3
 _LONGEST_SENTENCE = 1500
 _STEPS = 5
+_SPACE = 1  # its number as a piece, after the empty one
 _LONE_SPACE = -4.0
-_WORST_FIT = -4.5  # for each character: a worse pair is a translation or a slip, not a spelling
+_WORST_FIT = -4.5  # for each character: a worse pair is a translation or a mistake, not a spelling
 
 Pair = tuple[str, str]
 
@@ -59,16 +60,7 @@ def _words(
     tokens = tokenizer.split(batch, np.arange(batch.text.size))
     keys = tokenizer.folding.keys(batch.visible, tokens.start, tokens.end).to_list()
     found = [keys[start:stop] for start, stop in pairwise(tokens.first.tolist())]
-    aliases = {ord(v): plain for v, plain in alphabet.variants.items() if v not in alphabet.letters}
-    native_word = re.compile(f"[{re.escape(alphabet.letters)}]+")
-
-    def native_words(text: str) -> list[str]:
-        text = unicodedata.normalize("NFKC", text).lower().translate(aliases)
-        bare = (
-            c for c in text if c in alphabet.letters or unicodedata.category(c) not in ("Mn", "Lm")
-        )
-        return native_word.findall(re.sub(r"(.)\1\1+", r"\1", "".join(bare)))
-
+    native_words = Vocabulary(alphabet).native_words
     for (text, reference), typed, kept in zip(sentences, found[::2], found[1::2], strict=True):
         already_native = set(native_words(text))
         native = [word for word in native_words(reference) if word not in already_native]
@@ -89,14 +81,13 @@ class _Aligner:
         self._prior = np.tile(start * 0.05, (len(self._letters), 1))
         for rule in known:
             if rule.native in alphabet.letters and rule.typed in self._pieces:
-                self._prior[self._letters.index(rule.native), self._pieces[rule.typed]] += (
-                    5 * rule.weight
-                )
+                cell = self._letters.index(rule.native), self._pieces[rule.typed]
+                self._prior[cell] += 5 * rule.weight
         self._set(self._prior)
 
     def _set(self, counts: Array) -> None:
         self._scores = np.log(counts / counts.sum(axis=1, keepdims=True))
-        self._scores[0], self._scores[:, 1] = -np.inf, -np.inf
+        self._scores[0], self._scores[:, _SPACE] = -np.inf, -np.inf
         self._scores[0, :2] = _LONE_SPACE, 0.0
 
     def align(
@@ -105,12 +96,13 @@ class _Aligner:
         """The log-likelihood, and how likely each typed space is to stand for each native one."""
         pieces = np.array([[self._pieces.get(x, -1) for x in row] for row in _pieces(typed)])
         letters = np.array([self._letters.index(letter) for letter in native])
-        sums = np.full((2, len(letters) + 1, len(pieces)), -np.inf)
-        spaces = np.zeros(sums.shape[1:])
-        counts = self._scores if counts is None else counts  # untouched at weight 0
-        return _align(
-            letters, pieces, self._scores, sums[0], sums[1], spaces, counts, weight
-        ), spaces
+        forward, backward = np.full((2, len(letters) + 1, len(pieces)), -np.inf)
+        trellis = _Trellis(letters, pieces, forward, backward, np.zeros(forward.shape))
+        likelihood = _forward(trellis, self._scores)
+        if likelihood > -np.inf:
+            counts = self._scores if counts is None else counts  # untouched at weight 0
+            _backward(trellis, self._scores, counts, weight)
+        return likelihood, trellis.spaces
 
     def fit(self, pairs: Counter[Pair]) -> Array:
         counts = np.zeros_like(self._prior)
@@ -128,10 +120,8 @@ class _Aligner:
             yield typed_text[t0 + 1 : t1], native_text[n0 + 1 : n1]
 
     def rules(self, counts: Array) -> list[Rule]:
-        shares, pieces = (
-            counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-            list(self._pieces),
-        )
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        pieces = list(self._pieces)
         cells = np.argwhere((counts > 0.7) & (shares > 0.002)).tolist()
         return [Rule(self._letters[a], pieces[b] or "", shares[a, b]) for a, b in cells if a]
 
@@ -149,42 +139,50 @@ def _log_add(a: float, b: float) -> float:
     return high + np.log1p(np.exp(low - high)) if low > high - 20 else high
 
 
+class _Trellis(NamedTuple):
+    """One pair. Cell [done, at] is after `done` native letters and `at` typed characters."""
+
+    letters: Array  # the native text, with 0 for a space
+    pieces: Array  # [at, width]: the number of the piece typed there, or -1
+    forward: Array  # log-probability of all that comes before each cell
+    backward: Array  # and after it
+    spaces: Array  # the posterior that a native space is typed as one there
+
+
 @kernel
-def _align(
-    letters: Array,
-    pieces: Array,
-    scores: Array,
-    forward: Array,
-    backward: Array,
-    spaces: Array,
-    counts: Array,
-    weight: float,
-) -> float:
-    size, length = len(letters), len(pieces) - 1
-    forward[0, 0] = backward[size, length] = 0.0
-    for done in range(size + 1):
-        for at in range(length + 1):
-            if pieces[at, 1] == 1:
-                forward[done, at + 1] = _log_add(
-                    forward[done, at + 1], forward[done, at] + _LONE_SPACE
-                )
-            for width in range((_LONGEST_PIECE + 1) * (done < size)):
-                if pieces[at, width] >= 0:
+def _forward(trellis: _Trellis, scores: Array) -> float:
+    """Fill `forward` from log P(piece | letter) in `scores`. Returns the log-likelihood."""
+    letters, pieces, forward, _, _ = trellis
+    forward[0, 0] = 0.0
+    for done in range(len(letters) + 1):
+        for at in range(len(pieces)):
+            if pieces[at, 1] == _SPACE:
+                path = forward[done, at] + _LONE_SPACE
+                forward[done, at + 1] = _log_add(forward[done, at + 1], path)
+            for width in range(_LONGEST_PIECE + 1):
+                if done < len(letters) and pieces[at, width] >= 0:
                     path = forward[done, at] + scores[letters[done], pieces[at, width]]
                     forward[done + 1, at + width] = _log_add(forward[done + 1, at + width], path)
-    total: float = forward[size, length]
-    for done in range(size if total > -np.inf else -1, -1, -1):
-        for at in range(length, -1, -1):
-            if pieces[at, 1] == 1:
-                backward[done, at] = _log_add(
-                    backward[done, at], backward[done, at + 1] + _LONE_SPACE
-                )
-            for width in range((_LONGEST_PIECE + 1) * (done < size)):
+    total: float = forward[-1, -1]
+    return total
+
+
+@kernel
+def _backward(trellis: _Trellis, scores: Array, counts: Array, weight: float) -> None:
+    """Fill `backward` and `spaces`, and add `weight` times each step's posterior to `counts`."""
+    letters, pieces, forward, backward, spaces = trellis
+    backward[-1, -1] = 0.0
+    for done in range(len(letters), -1, -1):
+        for at in range(len(pieces) - 1, -1, -1):
+            if pieces[at, 1] == _SPACE:
+                path = backward[done, at + 1] + _LONE_SPACE
+                backward[done, at] = _log_add(backward[done, at], path)
+            for width in range(_LONGEST_PIECE + 1):
                 piece = pieces[at, width]
-                if piece >= 0:
+                if done < len(letters) and piece >= 0:
                     path = scores[letters[done], piece] + backward[done + 1, at + width]
                     backward[done, at] = _log_add(backward[done, at], path)
-                    posterior = np.exp(forward[done, at] + path - total)
+                    posterior = np.exp(forward[done, at] + path - forward[-1, -1])
                     counts[letters[done], piece] += weight * posterior
-                    spaces[done, at] += posterior * (piece == 1)
-    return total
+                    if piece == _SPACE:
+                        spaces[done, at] += posterior

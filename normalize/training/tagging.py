@@ -1,12 +1,12 @@
 """Trains the tagger on the word tables of a script's languages together."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
 from deroman.models.arrays.jit import kernel
 from deroman.models.arrays.ragged import Array, Ragged
-from deroman.models.channel.tagger import FEATURES, Tagger, features, labels
+from deroman.models.channel.tagger import FEATURES, TAGGER_FILE, Tagger, features, labels
 from deroman.models.pack import Pack
 from deroman.normalize.training.emissions import WordPairs, align
 
@@ -16,11 +16,11 @@ _BATCH = 512
 _DROPOUT = 0.15
 
 
-def train_taggers(packs: Mapping[str, Pack]) -> dict[str, Tagger]:
+def write_taggers(packs: Sequence[Pack]) -> None:
     """One network, told each example's language, which then becomes that language's bias."""
-    examples = [_examples(pack, FEATURES + number) for number, pack in enumerate(packs.values())]
+    examples = [_examples(pack, FEATURES + number) for number, pack in enumerate(packs)]
     inputs, wanted, weight = (np.concatenate(column) for column in zip(*examples, strict=True))
-    values = len(next(iter(packs.values())).alphabet) + 2
+    values = len(packs[0].alphabet) + 2
     random = np.random.default_rng(0)
     shapes = [(FEATURES + len(packs), _HIDDEN), (_HIDDEN, 2 * values), (2 * values,)]
     layers = [random.normal(0, 0.05, shape).astype(np.float32) for shape in shapes]
@@ -33,10 +33,8 @@ def train_taggers(packs: Mapping[str, Pack]) -> dict[str, Tagger]:
         for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
             _adam(layer.ravel(), gradient.ravel(), mean.ravel(), square.ravel(), rate)
     embedding, output, output_bias = layers
-    return {
-        lang: Tagger(embedding[:FEATURES], embedding[FEATURES + number], output, output_bias)
-        for number, lang in enumerate(packs)
-    }
+    for pack, bias in zip(packs, embedding[FEATURES:], strict=True):
+        Tagger(embedding[:FEATURES], bias, output, output_bias).save(pack.folder / TAGGER_FILE)
 
 
 def _examples(pack: Pack, language_feature: int) -> tuple[Array, Array, Array]:
@@ -56,9 +54,8 @@ def _gradients(
 ) -> list[Array]:
     embedding, output, output_bias = layers
     hidden = embedding[inputs].sum(axis=1)
-    gate = ((hidden > 0) & (random.random(hidden.shape, np.float32) > _DROPOUT)) / np.float32(
-        1 - _DROPOUT
-    )
+    survives = random.random(hidden.shape, np.float32) > _DROPOUT
+    gate = ((hidden > 0) & survives) / np.float32(1 - _DROPOUT)
     hidden *= gate
     logits = (hidden @ output + output_bias).reshape(len(inputs), 2, -1)
     error = np.exp(logits - logits.max(axis=2, keepdims=True))
@@ -72,6 +69,7 @@ def _gradients(
 
 @kernel
 def _scatter(inputs: Array, gradient: Array, scattered: Array) -> None:
+    """Add each example's `gradient` to the rows of `scattered` that its `inputs` name."""
     for row in range(len(inputs)):
         for slot in range(inputs.shape[1]):
             target, source = scattered[inputs[row, slot]], gradient[row]
@@ -81,9 +79,10 @@ def _scatter(inputs: Array, gradient: Array, scattered: Array) -> None:
 
 @kernel
 def _adam(layer: Array, gradient: Array, mean: Array, square: Array, rate: float) -> None:
-    """AdamW. The small constants keep unused weights from becoming slow subnormal numbers."""
+    """Move `layer` one AdamW step, updating the running `mean` and `square` of its `gradient`."""
     step, decay = np.float32(rate), np.float32(1 - 0.06 * rate)
     for at in range(len(layer)):
+        # The small constants keep unused weights from becoming slow subnormal numbers.
         mean[at] += np.float32(0.1) * (gradient[at] - mean[at]) + np.float32(1e-20)
         square[at] += np.float32(0.005) * (gradient[at] ** 2 - square[at]) + np.float32(1e-6)
         layer[at] = decay * layer[at] - step * mean[at] / np.sqrt(square[at])

@@ -1,38 +1,36 @@
 """The steps that put a pack's files into its folder."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.estimation.lexicons import Spelling, letter_model
 from deroman.models.language.automaton import Automaton
-from deroman.models.language.word_table import JOINS, LATIN, Entries, shares
+from deroman.models.language.word_table import JOINS, LATIN, Entries
 from deroman.models.manifest import MANIFEST_FILE, Manifest
 from deroman.normalize.text.tokenizer import Tokenizer
 
 LEXICON_FILE = "lexicon.arrow"
 LETTERS_FILE = "letters.arrow"
+_LETTER_MODEL_WORDS = 250_000
 
 
-def write_lexicon(path: Path, spelling: Spelling, probabilities: Array, most: int) -> None:
-    Automaton.lexicon(*spelling.likeliest(probabilities, most)).save(path)
+def write_lexicon(path: Path, spelling: Spelling, probabilities: Array, limit: int) -> None:
+    Automaton.lexicon(*spelling.likeliest(probabilities, limit)).save(path)
 
 
-def write_letter_model(path: Path, spelling: Spelling, probabilities: Array, most: int) -> None:
-    words, weights = spelling.likeliest(probabilities, most)
+def write_letter_model(path: Path, spelling: Spelling, probabilities: Array) -> None:
+    words, weights = spelling.likeliest(probabilities, _LETTER_MODEL_WORDS)
     letter_model(words, weights, spelling.alphabet, words.size / 80_000).save(path)
 
 
-def keyed(tables: Sequence[Entries], long_letters: str) -> Entries:
-    """Entries under the keys that typed words get. The first table to have a key keeps it."""
-    tokenizer, entries = Tokenizer(long_letters=long_letters), {}
-    for table in tables:
-        keys = tokenizer.folding.of(Ragged.of(table)).to_list()
-        for key, readings in zip(keys, table.values(), strict=True):
-            if key not in entries:
-                entries[key] = shares(readings)
+def keyed(table: Entries, long_letters: str) -> Entries:
+    """Entries under the keys that typed words get. The first to have a key keeps it."""
+    keys = Tokenizer(long_letters=long_letters).folding.of(Ragged.of(table)).to_list()
+    entries: Entries = {}
+    for key, readings in zip(keys, table.values(), strict=True):
+        entries.setdefault(key, readings)
     return {key.replace("-", " "): readings for key, readings in entries.items()}
 
 
@@ -50,16 +48,19 @@ def prefixes_of(entries: Entries, attached: Entries, article: str) -> list[tuple
                 forms = {typed: 0.3, f"{typed}'": 0.1}
                 if article and native.endswith(article):
                     forms[f"{typed} "] = 1.0
-                for form, usual in forms.items():
-                    prefixes.setdefault((form, native), round(share * usual, 5))
+                for form, base in forms.items():
+                    prefixes.setdefault((form, native), round(share * base, 5))
     return [(typed, native, share) for (typed, native), share in prefixes.items() if share]
+
+
+def is_pack_file(path: Path) -> bool:
+    return path.suffix in (".arrow", ".zst") or path.name == MANIFEST_FILE
 
 
 def seal(folder: Path, manifest: Manifest) -> None:
     """Save the manifest with a version that changes whenever anything in the pack does."""
     replace(manifest, version="").save(folder)
-    files = {*folder.glob("*.arrow"), *folder.glob("*.zst"), folder / MANIFEST_FILE}
-    digest = hashlib.sha256()
+    files, digest = filter(is_pack_file, folder.iterdir()), hashlib.sha256()
     for path in [*sorted(files), *(folder / file for file in manifest.lexicons)]:
         digest.update(path.read_bytes())
     replace(manifest, version=f"{manifest.lang}-{digest.hexdigest()[:8]}").save(folder)

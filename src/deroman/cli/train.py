@@ -38,7 +38,5 @@ def train(output: Path, name: str | None, force: bool, **material: Any) -> None:
     """
     from deroman.normalize.training.custom import Material, train_pack
 
-    pack = train_pack(
-        Material(**material), output, name, force, lambda step: click.echo(step, err=True)
-    )
+    pack = train_pack(Material(**material), output, name, force)
     click.echo(f"Wrote the pack {pack.version}. Use it with --lang {output}")

@@ -1,11 +1,14 @@
 import json
+import math
 import shutil
 
 import pytest
 
 import deroman
 from deroman.models.arrays.files import read_lines
+from deroman.models.arrays.ragged import Ragged
 from deroman.models.language.word_table import WORDS
+from deroman.models.pack import load_pack
 from deroman.normalize.evaluation.metrics import score
 from deroman.normalize.training.custom import Material, train_pack
 
@@ -45,7 +48,7 @@ ngram 2=1
 {}
 
 \\2-grams:
--0.1\tη ζωή
+-0.1\t{}
 
 \\end\\
 """
@@ -88,14 +91,48 @@ def test_training_twice_gives_the_same_pack(greek, tmp_path):
     assert first.version == second.version
 
 
-def test_an_arpa_model_serves_instead_of_text(greek, tmp_path):
+@pytest.mark.parametrize("odd", ["καλά", "\u00a0", "10\u00a0000", "α\u2028β", "\x85"])
+def test_an_arpa_model_serves_instead_of_text(greek, tmp_path, odd):
     words = "η ζωή είναι ωραία θάλασσα καλημέρα σπίτι μου σου"
-    words += " και το τα νερό κρασί φίλος πάω θέλω δεν έχω τώρα πολύ καλά"
-    arpa = write(
-        tmp_path / "el.arpa", [ARPA.format("\n".join(f"-1.4\t{word}\t0" for word in words.split()))]
-    )
+    words += " και το τα νερό κρασί φίλος πάω θέλω δεν έχω τώρα πολύ"
+    unigrams = "\n".join(f"-1.4\t{word}\t0" for word in [*words.split(), odd])
+    arpa = write(tmp_path / "el.arpa", [ARPA.format(unigrams, "η ζωή")])
     pack = train_pack(Material(arpa=arpa, priors=greek["priors"]), tmp_path / "el")
     assert deroman.convert("h zwh einai wraia", pack.folder) == "η ζωή είναι ωραία"
+
+
+@pytest.mark.parametrize("rival", ["елка", "нет"])
+def test_an_arpa_models_words_are_found_by_their_folded_form(tmp_path, rival):
+    unigrams = [f"-1.4\t{word}\t0" for word in ["моя", "ёлка", *"абвгдежзиклмнопрсту"]]
+    text = ARPA.format("\n".join([*unigrams, f"-3\t{rival}\t0"]), "моя ёлка")
+    material = Material(extend="ru", arpa=write(tmp_path / "ru.arpa", [text]))
+    model = train_pack(material, tmp_path / "mine").word_model
+    before, after = model.numbers(Ragged.of(["моя", "елка"]))[:, None]
+    assert model.pmi(before, after) == pytest.approx(1.3 * math.log(10), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"mmap lm http://kheafield.com/code format version 5\n\0\x80\xff", "is a KenLM binary"),
+        (b"\\data\\\nngram 1=1\n\n\\1-grams:\n-1\ta\n\n\\end\\\n", "at least a bigram"),
+    ],
+)
+def test_a_word_model_that_cannot_serve_gets_one_line(greek, tmp_path, content, message):
+    (tmp_path / "model").write_bytes(content)
+    with pytest.raises(deroman.DeromanError, match=message) as caught:
+        train_pack(Material(**greek, arpa=tmp_path / "model"), tmp_path / "el")
+    assert "\n" not in str(caught.value) and "threw" not in str(caught.value)
+
+
+def test_a_new_pack_has_the_settings_of_a_bundled_one_like_it(greek, tmp_path):
+    assert train_pack(Material(**greek), tmp_path / "el").settings == load_pack("ru").settings
+    native = write(
+        tmp_path / "ar.txt", [x.partition("\t")[2] for x in read_lines(WORDS / "apc.tsv")]
+    )
+    assert (
+        train_pack(Material(native=[native]), tmp_path / "ar").settings == load_pack("arz").settings
+    )
 
 
 def test_a_wrong_keyboard_layout_is_cracked_from_500_lines(russian, tmp_path):

@@ -1,0 +1,1 @@
+"""Builds the bundled packs from their recipe, redoing only what an edit has made stale."""
