@@ -3,10 +3,9 @@
 import asyncio
 import math
 import time
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
-from pydantic import BaseModel
-
+from deroman.crawler.checkpoints import Usage
 from deroman.crawler.errors import BudgetSpent, SourceFailed
 from deroman.crawler.sources import CrawledSource
 from deroman.crawler.state_store import USAGE, StateStore
@@ -14,12 +13,6 @@ from deroman.crawler.state_store import USAGE, StateStore
 # Mastodon's longest rate window is 15 minutes. A longer wait is left to a later run.
 MAX_WAIT = 16 * 60
 MAX_PAUSE = 7 * 86_400
-
-
-class Usage(BaseModel):
-    day: date = date.min
-    requests: int = 0
-    paused_until: float = 0.0
 
 
 class Budget:
@@ -33,6 +26,7 @@ class Budget:
         self._source = source
         self._state = state
         self._usage = Usage.model_validate_json(state.read(USAGE) or "{}")
+        self._usage.requests_per_day = source.requests_per_day
         self._ready_at = 0.0
 
     def require(self, requests: int) -> None:

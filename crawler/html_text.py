@@ -37,5 +37,5 @@ def element_text(element: Selector, leave_out: str | None = None) -> str:
     return re.sub(" ?\n ?", "\n", "\n".join(filter(None, blocks)))
 
 
-def html_text(html: str) -> str:
-    return element_text(Selector(text=html, type="html"))
+def html_text(html: str, leave_out: str | None = None) -> str:
+    return element_text(Selector(text=html, type="html"), leave_out)

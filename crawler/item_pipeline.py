@@ -20,7 +20,6 @@ SAVE_SECONDS = 5.0
 Detector = Callable[[pa.Array, pa.Array], pa.Array]
 """From texts and authors to each post's language: null where it is not wanted."""
 
-
 _WORD = re.compile(r"[A-Za-z]\S*")
 _MIN_WORDS = 4
 

@@ -5,14 +5,16 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Self
 from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
 
-from deroman.crawler.errors import SourceFailed
+from deroman.crawler.errors import RequestFailed, SourceFailed
 from deroman.crawler.sources import is_loopback
-from deroman.crawler.spiders.base import SourceSpider, header
+from deroman.crawler.spiders.base import SourceSpider
 
 
 class Middleware:
@@ -30,12 +32,27 @@ class OwnHostOnly(Middleware):
 
     def process_request(self, request: Request) -> None:
         if origin(request.url) != origin(Request(self.spider.source.address).url):
-            raise SourceFailed(
+            raise RequestFailed(
                 f"sent on to {origin(request.url)}, which is not the configured host"
             )
-        if is_loopback(request.url):
-            request.meta["proxy"] = None  # a proxy could read a token sent over plain HTTP
+        request.meta["proxy"] = proxy_for(request.url)
         self.spider.authorize(request)
+
+
+class Cookies(Middleware):
+    """Keeps a forum's session. Scrapy's own downloads the public suffix list from other hosts."""
+
+    def __init__(self, spider: SourceSpider) -> None:
+        super().__init__(spider)
+        self._jar = CookieJar()
+
+    def process_request(self, request: Request) -> None:
+        request.headers.pop("Cookie", None)  # a redirect carries the earlier request's
+        self._jar.add_cookie_header(request)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        self._jar.extract_cookies(response, request)
+        return response
 
 
 class Politeness(Middleware):
@@ -56,6 +73,26 @@ def origin(url: str) -> str:
     parts = urlsplit(url)
     port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
     return f"{parts.scheme}://{parts.hostname}:{port}"
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that the environment names. Left to itself, Scrapy would ignore `ALL_PROXY`."""
+    parts, proxies = urlsplit(url), getproxies()
+    kind = parts.scheme if parts.scheme in proxies else "all"
+    # Loopback is the one place where a token travels over plain HTTP, for a proxy to read.
+    if kind not in proxies or is_loopback(url) or proxy_bypass(parts.netloc):
+        return None
+    proxy = proxies[kind] if "://" in proxies[kind] else f"http://{proxies[kind]}"
+    if not proxy.lower().startswith(("http://", "https://")):
+        raise SourceFailed(
+            f"{kind.upper()}_PROXY names a proxy that a crawl cannot use: give an HTTP proxy, or "
+            f"add {parts.hostname} to NO_PROXY to go direct"
+        )
+    return proxy
+
+
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1").strip()
 
 
 def pause_asked(response: Response) -> float:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from scrapy.crawler import AsyncCrawlerRunner
 
 from deroman.crawler.job import Job, Outcome
-from deroman.crawler.middlewares import OwnHostOnly, Politeness
+from deroman.crawler.middlewares import Cookies, OwnHostOnly, Politeness
 from deroman.crawler.spiders.base import MAX_REPLY_BYTES
 from deroman.crawler.spiders.mastodon import MastodonSpider
 from deroman.crawler.spiders.site import SiteSpider
@@ -32,7 +32,8 @@ SETTINGS: dict[str, Any] = {
     "METAREFRESH_ENABLED": False,
     # The spiders retry, since only they can tell an error inside an HTTP 200.
     "RETRY_ENABLED": False,
-    "DOWNLOADER_MIDDLEWARES": {OwnHostOnly: 40, Politeness: 950},
+    "COOKIES_ENABLED": False,
+    "DOWNLOADER_MIDDLEWARES": {OwnHostOnly: 40, Cookies: 700, Politeness: 950},
     "LOG_INSTALL_ROOT_HANDLER": False,
 }
 

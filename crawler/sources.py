@@ -188,6 +188,7 @@ class Selectors(Settings):
     text: Css
     id: Css | None = None
     author: Css | None = None
+    author_id: Css | None = None
     time: Css | None = None
     link: Css | None = None
     next: Css | None = None

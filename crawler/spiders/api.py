@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 from scrapy import Request
 from scrapy.http import Response
 
-from deroman.crawler.errors import SourceFailed
+from deroman.crawler.errors import RequestFailed
 from deroman.crawler.sources import ApiSource
 from deroman.crawler.spiders.base import SourceSpider
 
@@ -24,9 +24,9 @@ def parse(model: type[Reply], response: Response) -> Reply:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "top level"
-        raise SourceFailed(f"the reply has changed: {place}: {first['msg']}") from None
+        raise RequestFailed(f"the reply has changed: {place}: {first['msg']}") from None
     except ValueError:
-        raise SourceFailed("the reply has changed: it is not JSON") from None
+        raise RequestFailed("the reply has changed: it is not JSON") from None
 
 
 def error_in(response: Response) -> Any:

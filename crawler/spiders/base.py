@@ -1,12 +1,11 @@
-"""What all spiders share: retries, the order of work, and how a crawl ends.
+"""What all spiders share: requests within a budget, retries, and how a crawl ends.
 
-A spider reads one page at a time and awaits its requests, since each page decides where the next
-request is best spent. A subclass says how to read a page; the checkpoints come free.
+A subclass says how to read a page. `CrawlLoop` says which page, and keeps the checkpoints.
 """
 
+import re
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Any, ClassVar
 
 from scrapy import Request, Spider, exceptions
@@ -14,18 +13,15 @@ from scrapy.http import Response
 
 from deroman.crawler.budget import Budget
 from deroman.crawler.checkpoints import Window
-from deroman.crawler.errors import BudgetSpent, SourceFailed, TryAgain, Unavailable
+from deroman.crawler.errors import BudgetSpent, RequestFailed, TryAgain
+from deroman.crawler.failures import Failures
 from deroman.crawler.item_pipeline import ItemPipeline
 from deroman.crawler.job import Job, Outcome
+from deroman.crawler.loop import CrawlLoop
 from deroman.crawler.posts import Page, Post
-from deroman.crawler.query_scheduler import QueryScheduler
-from deroman.models.errors import DeromanError
-from deroman.normalize.progress import Progress
 
 RETRIES = 3
 MAX_REPLY_BYTES = 16 * 2**20
-FOLLOW_UP_EVERY = 4
-MAX_WAITING_AUTHORS = 1_000
 PASSING_FAULTS = (
     exceptions.CannotResolveHostError,
     exceptions.DecompressionError,
@@ -34,10 +30,6 @@ PASSING_FAULTS = (
     exceptions.DownloadTimeoutError,
     exceptions.ResponseDataLossError,
 )
-
-
-def header(response: Response, name: str) -> str:
-    return (response.headers.get(name) or b"").decode("latin-1").strip()
 
 
 class SourceSpider(Spider):
@@ -55,8 +47,8 @@ class SourceSpider(Spider):
         self.now = int(time.time())
         days = [days for days in (source.history_days, source.keep_days) if days]
         self.horizon = max(self.now - min(days) * 86_400, 1) if days else 1
-        self._extended: set[str] = set()
-        self._authors: dict[str, str] = {}
+        self.follows_authors = True
+        self.may_retry = True
 
     # What a kind of source fills in.
 
@@ -94,8 +86,8 @@ class SourceSpider(Spider):
 
     # What it can use.
 
-    def http_error(self, status: int, detail: str = "") -> SourceFailed:
-        kind = TryAgain if status in (408, 429) or status >= 500 else SourceFailed
+    def http_error(self, status: int, detail: str = "") -> RequestFailed:
+        kind = TryAgain if status in (408, 429) or status >= 500 else RequestFailed
         return kind(f"HTTP {status} {detail}".strip())
 
     def printable(self, message: str) -> str:
@@ -107,7 +99,7 @@ class SourceSpider(Spider):
             self.outcome.notes.append(message)
 
     async def fetch(self, request: Request) -> Response:
-        for attempt in range(RETRIES):
+        for attempt in range(RETRIES if self.may_retry else 0):
             try:
                 return await self._fetch_once(request)
             except TryAgain as error:
@@ -121,111 +113,29 @@ class SourceSpider(Spider):
     async def _fetch_once(self, request: Request) -> Response:
         try:
             response = await request.copy()
-        except PASSING_FAULTS as error:
-            raise TryAgain(f"the connection failed: {error}") from error
+        except (*PASSING_FAULTS, exceptions.UnsupportedURLSchemeError) as error:
+            # An address can hold an author's id or a proxy's password, and causes are stored.
+            cause = re.sub(r"\w+://\S+", "…", str(error))
+            raise TryAgain(f"the connection failed: {cause}") from error
         except exceptions.DownloadCancelledError as error:
-            raise SourceFailed(f"a reply was over {MAX_REPLY_BYTES >> 20} MB") from error
+            raise RequestFailed(f"a reply was over {MAX_REPLY_BYTES >> 20} MB") from error
         except exceptions.IgnoreRequest as error:
-            raise SourceFailed(str(error)) from error
+            raise RequestFailed(str(error)) from error
         self.check(response)
         return response
 
-    # The crawl.
-
     async def start(self) -> AsyncIterator[Any]:
+        failures = Failures(self.printable)
         # Scrapy would log an exception and still call the crawl finished.
         try:
             try:
-                await self._crawl()
+                await CrawlLoop(self, failures).run()
             finally:
                 self.pipeline.save()
-            self.outcome.failure = None
-        except (DeromanError, OSError) as error:
-            self.outcome.failure = self.printable(str(error))
         except Exception as error:
-            self.outcome.failure = self.printable(f"the spider crashed: {error!r}")
+            failures.fatal = failures.cause(error)
+        failures.report(self.outcome)
         self.outcome.requests = self.budget.spent
         self.outcome.found, self.outcome.kept = self.pipeline.found, self.pipeline.stored
         return
         yield
-
-    async def _crawl(self) -> None:
-        checkpoint = self.pipeline.checkpoint
-        scheduler = QueryScheduler(self.listings(), checkpoint.listings)
-        turn = 0
-        progress = Progress(self.source.label, self.source.requests_per_run, "request")
-        try:
-            await self.prepare()
-            while scheduler or self._authors or checkpoint.threads:
-                self.budget.require(self.page_cost)
-                turn += 1
-                follow_up = not scheduler or turn % FOLLOW_UP_EVERY == 0
-                if follow_up and self._authors:
-                    await self._author_turn()
-                elif follow_up and checkpoint.threads:
-                    await self._thread_turn()
-                else:
-                    await self._listing_turn(scheduler)
-                self.pipeline.save_if_due()
-                progress.advance(self.budget.spent - progress.done)
-        except BudgetSpent as spent:
-            self.note(str(spent))
-        finally:
-            progress.close()
-        with suppress(BudgetSpent):
-            await self.conclude()
-
-    async def _listing_turn(self, scheduler: QueryScheduler) -> None:
-        name, listing = scheduler.choose()
-        self.pipeline.checkpoint.listings[name] = listing
-        if name not in self._extended:
-            self._extended.add(name)
-            listing.extend(self.horizon, self.now, self.overlap)
-        spent, untried = self.budget.spent, not listing.requests
-        try:
-            page = await self.read(name, listing.unread[-1])
-        except Unavailable as error:
-            self.note(f"skipped {name}: {error}")
-            page = Page([], None, barren=True)
-        kept = await self._keep(page.posts, name)
-        for thread in page.threads:
-            self.pipeline.checkpoint.threads[f"{name} {thread}"] = Window(since=0, until=self.now)
-        if not page.barren:
-            listing.advance(page.rest)
-        listing.newest = page.newest or listing.newest
-        listing.record(len(kept), self.budget.spent - spent, time.time())
-        if untried:
-            scheduler.tried(listing)
-        if page.barren or not listing.unread:
-            scheduler.close(name)
-        for post in kept:
-            room = len(self._authors) < MAX_WAITING_AUTHORS
-            if room and post.account and f"author {post.account}" not in self.pipeline.seen:
-                self._authors.setdefault(post.account, name)
-
-    async def _author_turn(self) -> None:
-        # Waiting authors are not saved: the crawl state names nobody. Their next post recalls them.
-        account = next(iter(self._authors))
-        query = self._authors.pop(account)
-        with suppress(Unavailable):
-            await self._keep(await self.read_author(account), query, via="author")
-        self.pipeline.seen.add(f"author {account}")
-
-    async def _thread_turn(self) -> None:
-        threads = self.pipeline.checkpoint.threads
-        key, window = next(iter(threads.items()))
-        listing, _, thread = key.rpartition(" ")
-        try:
-            page = await self.read_thread(thread, window)
-        except Unavailable:
-            page = Page([], None)
-        await self._keep(page.posts, listing, via="thread")
-        if page.rest:
-            threads[key] = page.rest
-        else:
-            del threads[key]
-
-    async def _keep(self, posts: list[Post], query: str, **how: str) -> list[Post]:
-        kept = await self.screen(self.pipeline.choose(posts, self.horizon, query))
-        self.pipeline.keep(kept, {"query": query} | how)
-        return kept

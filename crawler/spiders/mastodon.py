@@ -7,25 +7,35 @@ from pydantic import AwareDatetime, BaseModel, RootModel
 from scrapy.http import Response
 
 from deroman.crawler.checkpoints import Window
-from deroman.crawler.errors import SourceFailed, Unavailable
+from deroman.crawler.errors import LostPlace, RequestFailed, SourceFailed, Unavailable
 from deroman.crawler.html_text import html_text
 from deroman.crawler.job import Job, Outcome
-from deroman.crawler.posts import Page, Post
+from deroman.crawler.posts import Page, Post, fingerprint
 from deroman.crawler.sources import MastodonSource
 from deroman.crawler.spiders.api import ApiSpider, PostText, error_in, parse
 
 PAGE = 40
+# Each page repeats the end of the last. That shows that the index is still up, and that no post
+# has slipped between the two as others were deleted.
+PAGE_OVERLAP = 5
 # Well under the index's depth cap, which is reported to be 10,000.
 DEPTH = 2_000
 # The server filters after paging, so one empty page is not yet the end.
 EMPTY_PAGES = 2
+# The server compares `max_id` with the time that a post claims, which may be ahead of its arrival.
+CLOCK_SKEW = 300
 COMMON_WORD = "the"
 OPT_OUT_TAG = re.compile(r"#no(bots?|index|search)\b", re.IGNORECASE)
+
+# Ids have held their time since late 2017.
+FIRST_SNOWFLAKE = 1_500_000_000
 
 
 class Account(BaseModel):
     id: str
+    uri: str | None = None
     acct: str
+    display_name: PostText = ""
     bot: bool = False
     note: PostText = ""
     indexable: bool | None = None
@@ -70,47 +80,67 @@ class MastodonSpider(ApiSpider):
 
     def __init__(self, job: Job, outcome: Outcome) -> None:
         super().__init__(job, outcome)
-        # The `max_id` and offset of each query's next page. Offsets go stale between runs.
-        self._searches: dict[str, tuple[str | None, int]] = {}
+        # The `max_id` and offset of each window's next page. Offsets go stale between runs.
+        self._searches: dict[tuple[str, Window], tuple[str | None, int]] = {}
         self._answered_query = COMMON_WORD
         self._in_doubt = False
-        self._may_read_timelines = True
 
     def check(self, response: Response) -> None:
         if response.status == 200:
             return
         detail = str(error_in(response) or "")
-        if "/accounts/" in response.url and response.status in (403, 404, 410):
-            if "scope" in detail:
-                self._may_read_timelines = False
-                self.note("authors were not followed: the token lacks the scope read:statuses")
+        on_timeline = "/accounts/" in response.url
+        if on_timeline and response.status == 403 and "scope" in detail:
+            self.follows_authors = False
+            raise RequestFailed("the token lacks the scope read:statuses")
+        if on_timeline and response.status in (403, 404, 410):
             raise Unavailable(detail)
         advice = " (check the token)" if response.status in (401, 403) else ""
+        if response.status == 401 and not on_timeline:
+            raise SourceFailed(f"HTTP 401 {detail}{advice}")
         raise self.http_error(response.status, detail + advice)
 
     async def read(self, listing: str, window: Window) -> Page:
         # No lower bound is sent: an older post proves the end, which an empty page cannot.
-        max_id, start = self._searches.pop(listing, (window.cursor, 0))
-        for offset in range(start, start + EMPTY_PAGES * PAGE, PAGE):
-            if statuses := await self._search(listing, max_id, offset):
-                break
-        else:
-            # An index that has just gone down is empty too, so see that it still has the start.
-            ended = (start or max_id) and await self._search(listing)
-            return Page([], None, barren=not ended)
-        oldest = statuses[-1].time
-        if oldest < window.since:
-            return Page(self._posts(statuses), None)
-        # The server turns `max_id` into a whole second, so resume from a later one than the last.
-        later = [status.id for status in statuses if status.time > oldest]
-        cursor = later[-1] if later else window.cursor
-        if offset + PAGE < DEPTH or cursor == max_id:
-            self._searches[listing] = (max_id, offset + PAGE)
-        return Page(self._posts(statuses), window.at(cursor=cursor))
+        max_id, offset = self._searches.pop((listing, window), (window.cursor, window.offset))
+        statuses = await self._search(listing, max_id, offset)
+        posts, gap = self._posts(statuses), None
+        if not statuses:
+            if max_id or offset:
+                raise LostPlace("the search came back empty where it has shown posts before")
+            if not (statuses := await self._search(listing, None, offset := PAGE)):
+                return Page([], window.at(), postponed=True)
+            # The first page was filtered out whole, or the index was down just then.
+            posts, since = self._posts(statuses), max(window.since, _arrival(statuses[0].id) or 0)
+            gap = Window(since=since, until=window.until) if since <= window.until else None
+        elif len(statuses) < PAGE and fingerprint(statuses[-1].id) in window.known:
+            for _ in range(EMPTY_PAGES):
+                if statuses := await self._search(listing, max_id, offset := offset + PAGE):
+                    break
+            else:
+                self._doubt(False)
+                return Page(posts, None)
+            posts += self._posts(statuses)
+        return Page(posts, self._rest(listing, window, statuses, max_id, offset), gap=gap)
+
+    def _rest(
+        self, query: str, window: Window, statuses: list[Status], max_id: str | None, offset: int
+    ) -> Window | None:
+        # Results are in order of arrival, whatever times they claim.
+        arrival = _arrival(statuses[-1].id)
+        if (arrival or max(status.time for status in statuses)) < window.since:
+            return None
+        cursor = window.cursor
+        if arrival and arrival + 2 * CLOCK_SKEW < (_arrival(cursor or "") or window.until):
+            cursor = str((arrival + CLOCK_SKEW) * 1000 << 16)
+        offset += max(len(statuses) - PAGE_OVERLAP, 0)
+        known = (fingerprint(statuses[-1].id),)
+        rest = window.at(cursor=cursor, offset=offset if cursor == max_id else 0, known=known)
+        if offset < DEPTH:
+            self._searches[query, rest] = (max_id, offset)
+        return rest
 
     async def read_author(self, account: str) -> list[Post]:
-        if not self._may_read_timelines:
-            return []
         path = f"/api/v1/accounts/{quote(account, safe='')}/statuses"
         response = await self.fetch(self.request(path, limit=PAGE, exclude_reblogs="true"))
         return self._posts(parse(Timeline, response).root)
@@ -122,6 +152,10 @@ class MastodonSpider(ApiSpider):
                 f"search finds nothing, not even {self._answered_query!r}: the server's full-text "
                 "search is off or down, or the token is not a user's"
             )
+
+    def _doubt(self, in_doubt: bool) -> None:
+        """Keep a request back, to see at the end whether the search works at all."""
+        self._in_doubt, self.budget.reserved = in_doubt, int(in_doubt)
 
     async def _search(self, query: str, max_id: str | None = None, offset: int = 0) -> list[Status]:
         request = self.request(
@@ -136,8 +170,7 @@ class MastodonSpider(ApiSpider):
         statuses = parse(SearchReply, await self.fetch(request)).statuses
         if statuses and not max_id and not offset:
             self._answered_query = query
-        self._in_doubt = not statuses
-        self.budget.reserved = int(self._in_doubt)
+        self._doubt(not statuses)
         return statuses
 
     def _posts(self, statuses: list[Status]) -> list[Post]:
@@ -150,8 +183,23 @@ class MastodonSpider(ApiSpider):
 
     def _post(self, status: Status) -> Post:
         # A server leaves its own name off its accounts. With it, all servers agree on the author.
-        acct = status.account.acct
-        author = acct if "@" in acct else f"{acct}@{urlsplit(status.uri).hostname}"
-        text = "\n".join(filter(None, [status.spoiler_text, html_text(status.content)]))
-        account = status.account.id if self.source.follow_authors else None
-        return Post(status.uri, author, status.time, text, status.url or status.uri, account)
+        account, acct = status.account, status.account.acct
+        handle = acct if "@" in acct else f"{acct}@{urlsplit(status.uri).hostname}"
+        # Servers add "RE: address" to a post that quotes another, for apps that show no quotes.
+        content = html_text(status.content, leave_out=".quote-inline")
+        return Post(
+            id=status.uri,
+            author=handle,
+            time=status.time,
+            text="\n".join(filter(None, [status.spoiler_text, content])),
+            url=status.url or status.uri,
+            account=account.id if self.source.follow_authors else None,
+            author_name=account.display_name or None,
+            handle=handle,
+        )
+
+
+def _arrival(status_id: str) -> int | None:
+    """When the server took a post in, if its id tells, as Mastodon's snowflakes do."""
+    seconds = (int(status_id) >> 16) // 1000 if status_id.isdecimal() else 0
+    return seconds if seconds >= FIRST_SNOWFLAKE else None

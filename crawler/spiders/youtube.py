@@ -9,20 +9,24 @@ from scrapy import Request
 from scrapy.http import Response
 
 from deroman.crawler.checkpoints import Window
-from deroman.crawler.errors import SourceFailed, TryAgain, Unavailable
+from deroman.crawler.errors import CursorRefused, SourceFailed, TryAgain, Unavailable
 from deroman.crawler.posts import Page, Post
 from deroman.crawler.sources import YouTubeSource
 from deroman.crawler.spiders.api import ApiSpider, PostText, error_in, parse
 
 FILTERS = {"video": "videoId", "channel": "allThreadsRelatedToChannelId"}
-PASSING_REASONS = {"processingFailure", "rateLimitExceeded", "userRateLimitExceeded"}
-CLOSED_REASONS = {"commentsDisabled", "videoNotFound", "channelNotFound", "commentNotFound"}
+PASSING_REASONS = {"rateLimitExceeded", "userRateLimitExceeded"}
+CLOSED_REASONS = {"forbidden", "commentsDisabled"}
+MISSING_REASONS = {"videoNotFound", "channelNotFound", "commentNotFound"}
+SOURCE_REASONS = {"quotaExceeded", "dailyLimitExceeded", "keyInvalid", "accessNotConfigured"}
+# How many old threads in a row end a page that is past its window.
+OLD_THREADS = 5
 
 Item = TypeVar("Item")
 
 
-class StalePageToken(SourceFailed):
-    """A page token from an earlier run is no longer accepted."""
+class ProcessingFailure(TryAgain, CursorRefused):
+    """YouTube's answer both to a passing fault and to a page token that it cannot use."""
 
 
 class Resource(BaseModel):
@@ -37,6 +41,7 @@ class CommentSnippet(Resource):
     text_display: PostText
     published_at: AwareDatetime
     author_channel_id: ChannelId = ChannelId()
+    author_display_name: PostText = ""
 
 
 class Comment(Resource):
@@ -48,7 +53,12 @@ class Comment(Resource):
         snippet = self.snippet
         time = int(snippet.published_at.timestamp())
         author = snippet.author_channel_id.value
-        return Post(self.id, author, time, snippet.text_display, url if video else None)
+        post = Post(self.id, author, time, snippet.text_display, url if video else None)
+        if snippet.author_display_name.startswith("@"):
+            post.handle = snippet.author_display_name[1:]
+        else:
+            post.author_name = snippet.author_display_name or None
+        return post
 
 
 class ThreadSnippet(Resource):
@@ -72,6 +82,8 @@ class ListReply(Resource, Generic[Item]):
     next_page_token: str | None = None
 
     def rest(self, window: Window) -> Window | None:
+        if self.next_page_token and self.next_page_token == window.cursor:
+            raise CursorRefused("a page names itself as the next one")
         return window.at(cursor=self.next_page_token) if self.next_page_token else None
 
 
@@ -87,10 +99,15 @@ class YouTubeSpider(ApiSpider):
             return super().check(response)
         reason = next((str(entry.get("reason")) for entry in error.get("errors", [])), "")
         detail = f"{reason}: {error.get('message', '')}"
-        if reason in CLOSED_REASONS:
+        # A restricted key is `forbidden` as a restricted video is; only the details tell.
+        if reason in SOURCE_REASONS or "API_KEY_" in str(error.get("details")):
+            raise SourceFailed(f"HTTP {response.status} {detail}")
+        if reason in CLOSED_REASONS | MISSING_REASONS:
             raise Unavailable(reason)
         if reason == "invalidPageToken":
-            raise StalePageToken(detail)
+            raise CursorRefused(detail)
+        if reason == "processingFailure":
+            raise ProcessingFailure(detail)
         if reason in PASSING_REASONS:
             raise TryAgain(detail)
         raise self.http_error(response.status, detail)
@@ -122,8 +139,9 @@ class YouTubeSpider(ApiSpider):
             unseen_replies = thread.snippet.total_reply_count > len(thread.replies.comments)
             if unseen_replies and _time(thread) >= window.since:
                 page.threads.append(f"{video or ''}/{top.id}")
-        # The last one decides, since a pinned comment comes first whatever its age.
-        if len(reply.items) > 1 and _time(reply.items[-1]) < window.since:
+        # One old comment proves nothing: a pinned one, for example, is out of order.
+        latest = max(map(_time, reply.items[-OLD_THREADS:]), default=0)
+        if len(reply.items) >= OLD_THREADS and latest < window.since:
             page.rest = None
         return page
 
@@ -134,16 +152,10 @@ class YouTubeSpider(ApiSpider):
         return Page([comment.post(video) for comment in reply.items], reply.rest(window))
 
     async def _list(self, resource: str, window: Window, **filters: str | None) -> Response:
-        def page(token: str | None) -> Request:
-            path = f"/youtube/v3/{resource}"
-            return self.request(
-                path, maxResults=100, textFormat="plainText", pageToken=token, **filters
-            )
-
-        try:
-            return await self.fetch(page(window.cursor))
-        except StalePageToken:
-            return await self.fetch(page(None))
+        path, token = f"/youtube/v3/{resource}", window.cursor
+        return await self.fetch(
+            self.request(path, maxResults=100, textFormat="plainText", pageToken=token, **filters)
+        )
 
 
 def _time(thread: Thread) -> float:

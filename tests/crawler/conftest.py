@@ -8,6 +8,7 @@ from deroman.crawler.job import Job
 from deroman.crawler.runner import run_spiders
 from deroman.crawler.sources import AnyCrawledSource
 from deroman.crawler.state_store import CHECKPOINT
+from deroman.crawler.status import read_status
 from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
 from tests.crawler.fixtures import forum, mastodon, source_settings, vk, youtube  # noqa: F401
@@ -45,6 +46,10 @@ class Crawl:
     @property
     def listings(self):
         return Checkpoint.model_validate_json(self.files[CHECKPOINT]).listings
+
+    @property
+    def status(self):
+        return read_status(self.read)
 
     def until_done(self, service, **changes):
         """Crawl again while the budget is what ends a run. Returns the number of runs."""

@@ -24,4 +24,4 @@ def test_a_request_is_counted_before_it_is_sent(youtube, crawl):
 def test_a_budget_spent_on_retries_is_a_failure(youtube, crawl):
     youtube.fail(Reply(status=500))
     outcome = crawl(youtube, requests_per_run=2)
-    assert (outcome.failure, outcome.requests) == ("HTTP 500", 2)
+    assert (outcome.failure, outcome.requests) == ("video:v1: HTTP 500", 2)

@@ -1,5 +1,7 @@
 import gzip
 import logging
+import os
+import socket
 import ssl
 import time
 from email.utils import formatdate
@@ -7,10 +9,14 @@ from itertools import pairwise
 
 import pytest
 import trustme
+from aiohttp import ThreadedResolver
 
+from deroman.crawler.middlewares import proxy_for
 from deroman.crawler.spiders.base import MAX_REPLY_BYTES
 from tests.crawler.servers.base import TOKEN, Reply, Service, entries
 from tests.crawler.servers.vk import Vk
+
+ELSEWHERE = "http://forum.test/search?q={query}&page={page}"
 
 
 @pytest.fixture(params=["vk", "mastodon", "youtube"])
@@ -18,6 +24,24 @@ def api(request):
     service = request.getfixturevalue(request.param)
     service.posts = entries(3)
     return service
+
+
+@pytest.fixture
+def looked_up(monkeypatch):
+    """The host names that are looked up. None resolves, so nothing leaves this machine."""
+    names, resolve = [], socket.getaddrinfo
+
+    def getaddrinfo(host, *arguments, **more):
+        if host != "127.0.0.1":
+            names.append(host)
+            raise socket.gaierror
+        return resolve(host, *arguments, **more)
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    monkeypatch.setattr("aiohttp.connector.DefaultResolver", ThreadedResolver)  # not c-ares
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    return names
 
 
 def test_the_token_travels_only_in_a_header(api, crawl, caplog):
@@ -46,12 +70,56 @@ def test_a_redirect_within_the_server_is_followed_and_counted(youtube, crawl):
     assert (outcome.kept, outcome.requests) == (3, 2)
 
 
-def test_a_proxy_never_sees_a_plain_token(vk, crawl, monkeypatch):
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
+def test_a_proxy_never_sees_a_plain_token(vk, crawl, monkeypatch, looked_up, variable):
     with Service() as proxy:
-        monkeypatch.setenv("http_proxy", proxy.url)
-        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setenv(variable, proxy.url)
         assert crawl(vk).failure is None
     assert proxy.calls == []
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY", "all_proxy"])
+def test_a_proxy_is_used(forum, crawl, monkeypatch, looked_up, variable):
+    forum.posts = entries(15)
+    monkeypatch.setenv(variable, forum.url.replace("//", "//me:secret@"))  # it plays both parts
+    assert crawl(forum, url=ELSEWHERE).kept == 15
+    assert {call.headers["Proxy-Authorization"] for call in forum.calls} == {"Basic bWU6c2VjcmV0"}
+    assert looked_up == []
+
+
+def test_a_tunnel_is_asked_for_without_the_token(vk, crawl, monkeypatch, looked_up):
+    monkeypatch.setenv("ALL_PROXY", vk.url.replace("//", "//me:secret@"))
+    vk.fail(Reply(status=407))
+    failure = crawl(vk, base_url="https://api.test").failure
+    assert ("407" in failure, "secret" in failure) == (True, False)
+    assert {(call.line, call.headers["Authorization"]) for call in vk.calls} == {
+        ("api.test:443", None)
+    }
+    assert looked_up == []
+
+
+@pytest.mark.parametrize("variable", ["ALL_PROXY", "HTTP_PROXY"])
+def test_a_socks_proxy_is_refused_and_not_bypassed(forum, crawl, monkeypatch, looked_up, variable):
+    monkeypatch.setenv(variable, forum.url.replace("http://", "socks5://me:secret@"))
+    outcome = crawl(forum, url=ELSEWHERE)
+    assert outcome.failure.startswith(f"{variable} names a proxy that a crawl cannot use")
+    assert (outcome.requests, looked_up, "secret" in outcome.failure) == (0, [], False)
+    monkeypatch.setenv("NO_PROXY", "forum.test")
+    assert proxy_for(ELSEWHERE) is None
+
+
+def test_a_name_that_does_not_resolve_is_a_failure(vk, crawl, looked_up):
+    failure = crawl(vk, base_url=vk.url.replace("127.0.0.1", "localhost")).failure
+    assert ("the connection failed" in failure, set(looked_up)) == (True, {"localhost"})
+
+
+def test_a_session_cookie_is_kept_without_asking_other_hosts(forum, crawl, looked_up):
+    forum.posts = entries(15)
+    welcome = {"Set-Cookie": "sid=42; Path=/", "Location": "/search?q=privet&page=1"}
+    forum.fail(Reply(status=302, headers=welcome), after=1, times=1)
+    assert crawl(forum).kept == 15
+    assert [call.headers["Cookie"] for call in forum.calls] == [None, None, "sid=42", "sid=42"]
+    assert looked_up == []
 
 
 @pytest.mark.parametrize("trusted", [True, False])

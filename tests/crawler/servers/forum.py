@@ -11,6 +11,8 @@ SELECTORS = {
     "time": "time",
     "link": "a.permalink",
 }
+# As phpBB answers a search that comes too soon: an ordinary page.
+FLOOD_CONTROL = Reply("<div id=message><p>Sorry but you cannot use search at this time.</p></div>")
 
 
 class Forum(Service):
@@ -18,6 +20,7 @@ class Forum(Service):
         super().__init__()
         self.robots = Reply(status=404)
         self.repeats_last_page = False
+        self.links_pages = True
         self.session = "first"
 
     def settings(self):
@@ -34,7 +37,7 @@ class Forum(Service):
         if self.repeats_last_page:
             start = min(start, (len(found) - 1) // 10 * 10)
         body = "".join(map(self.post, found[start : start + 10])) or "<p class=none>No results</p>"
-        if start + 10 < len(found):
+        if self.links_pages and start + 10 < len(found):
             link = f"?q={call.query['q']}&amp;start={start + 10}&amp;session={self.session}"
             body += f'<a rel="next" href="{link}">More</a>'
         return Reply(f"<html><body>{body}</body></html>")

@@ -49,8 +49,11 @@ class Vk(Service):
         return [self.profile(int(user), fields) for user in query["user_ids"].split(",")]
 
     def profile(self, owner, fields=()):
-        profile = {"id": abs(owner)} | self.profiles.get(owner, {})
-        return {key: v for key, v in profile.items() if key != "is_no_index" or key in fields}
+        names = {"first_name": "Name", "last_name": f"N{owner}"} if owner > 0 else {"name": "Club"}
+        profile = {"id": abs(owner), "screen_name": f"user{owner}"} | names
+        profile |= self.profiles.get(owner, {})
+        unasked = {"is_no_index", "screen_name"}.difference(fields)
+        return {key: value for key, value in profile.items() if key not in unasked}
 
     def listed(self, posts, query):
         items = [
@@ -62,9 +65,9 @@ class Vk(Service):
         ]
         if query.get("extended") != "1":
             return {"items": items}
-        owners = {post.author for post in posts}
+        owners, fields = {post.author for post in posts}, query.get("fields", "").split(",")
         return {
             "items": items,
-            "profiles": [self.profile(owner) for owner in owners if owner > 0],
-            "groups": [self.profile(owner) for owner in owners if owner < 0],
+            "profiles": [self.profile(owner, fields) for owner in owners if owner > 0],
+            "groups": [self.profile(owner, fields) for owner in owners if owner < 0],
         }

@@ -6,9 +6,9 @@ from tests.crawler.servers.base import TOKEN, Reply, Service
 from tests.crawler.servers.mastodon import iso
 
 
-def youtube_error(status, reason):
+def youtube_error(status, reason, **more):
     error = {"code": status, "message": "It did not work.", "errors": [{"reason": reason}]}
-    return Reply({"error": error}, status)
+    return Reply({"error": error | more}, status)
 
 
 class YouTube(Service):
@@ -47,6 +47,7 @@ class YouTube(Service):
     def comment(self, post, query):
         text = post.text if query.get("textFormat") == "plainText" else escape(post.text)
         author = {"authorChannelId": {"value": f"UCuser{post.author}"}} if post.author else {}
+        author["authorDisplayName"] = f"@user{post.author}" if post.author else "A guest"
         snippet = {"textDisplay": text, "publishedAt": iso(post.time)} | author
         return {"id": f"c{post.id}", "snippet": snippet}
 

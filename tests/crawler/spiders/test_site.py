@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from tests.crawler.servers.base import RUSSIAN, Reply, Service, entries
-from tests.crawler.servers.forum import SELECTORS
+from tests.crawler.servers.forum import FLOOD_CONTROL, SELECTORS
 
 BY_LINK = {"selectors": SELECTORS | {"next": "a[rel=next]"}}
 
@@ -112,3 +112,91 @@ def test_a_changed_page_is_a_failure_and_loses_nothing(forum, crawl, changes, ca
 
 def test_a_search_that_says_it_is_empty_is_no_failure(forum, crawl):
     assert crawl(forum, selectors=SELECTORS | {"no_results": ".none"}).failure is None
+
+
+def test_an_account_id_is_the_author_and_changes_no_post_id(forum, crawl):
+    forum.posts = entries(1)
+    selectors = {"post": "div.post", "text": ".content", "author": ".username"}
+    crawl(forum, selectors=selectors)
+    crawl.files.clear()
+    crawl(forum, selectors=selectors | {"author_id": ".username::attr(href)"})
+    by_name, by_id = crawl.rows
+    assert (by_id["author"], by_id["author_name"]) == ("/u/1", by_name["author"])
+    assert by_id["id"] == by_name["id"]
+
+
+def test_flood_control_is_waited_out(forum, crawl):
+    forum.posts = entries(100)
+    forum.fail(FLOOD_CONTROL, after=2, times=3)
+    outcome = crawl(forum)
+    assert (outcome.failure, outcome.kept, outcome.notes) == (None, 100, [])
+
+
+@pytest.mark.parametrize("refusal", [FLOOD_CONTROL, Reply(status=404)])
+@pytest.mark.parametrize(
+    ("links_pages", "selectors"),
+    [
+        (True, {}),
+        (True, {"next": "a[rel=next]"}),
+        (True, {"no_results": "#message"}),
+        (False, {}),
+        (False, {"no_results": ".none"}),
+    ],
+)
+def test_a_forum_that_allows_one_search_a_run_is_read_whole(
+    forum, crawl, links_pages, selectors, refusal
+):
+    forum.posts, forum.links_pages = entries(35), links_pages
+    for _ in range(7):
+        forum.fail(refusal, after=2)
+        outcome = crawl(forum, selectors=SELECTORS | selectors)
+        if len(crawl.rows) == 10:
+            assert "privet: " in f"{outcome.failure} {outcome}"
+            assert crawl.status.failing.keys() == {"privet"}
+    assert crawl.numbers == list(range(1, 36))
+
+
+def test_a_refused_page_that_was_linked_to_fails_the_run(forum, crawl):
+    forum.posts = entries(100)
+    forum.fail(FLOOD_CONTROL, after=2)
+    assert "lower `requests_per_second`" in crawl(forum).failure
+
+
+def test_an_end_that_nothing_proves_is_noted_and_costs_a_request_a_run(forum, crawl):
+    forum.posts, forum.links_pages = entries(25), False
+    outcomes = [crawl(forum) for _ in range(3)]
+    assert [(o.failure, o.requests) for o in outcomes] == [(None, 5), (None, 3), (None, 3)]
+    assert "set `selectors.no_results`" in str(outcomes[2])
+    proven = {"selectors": SELECTORS | {"no_results": ".none"}}
+    assert [crawl(forum, **proven).requests for _ in range(2)] == [3, 2]
+    assert crawl.status.failing == {}
+
+
+def test_a_page_shown_twice_is_not_the_end_while_it_links_on(forum, crawl):
+    forum.posts = entries(30)
+    forum.mischief = lambda call: call.query.get("page") == "2" and forum.answer(forum.calls[1])
+    assert "shown twice" in str(crawl(forum))
+    forum.mend()
+    crawl(forum)
+    assert crawl.numbers == list(range(1, 31))
+
+
+def test_robots_txt_may_forbid_one_query(forum, crawl):
+    forum.posts, forum.robots = entries(3), Reply("User-agent: *\nDisallow: /search?q=poka")
+    outcome = crawl(forum, queries=["poka", "privet"])
+    assert (outcome.kept, outcome.failure.startswith("poka: robots.txt forbids")) == (3, True)
+
+
+def test_a_single_page_is_the_end_once_the_forum_is_seen_to_link_its_pages(forum, crawl):
+    forum.posts = entries(15) + entries(1, first_id=16, text="ya tebya ochen' lyublyu")
+    crawl(forum, queries=["lyublyu"])
+    assert crawl.status.failing.keys() == {"lyublyu"}
+    crawl(forum, queries=["privet", "lyublyu"])
+    assert (crawl.status.failing, len(crawl.rows)) == ({}, 16)
+
+
+def test_a_next_link_of_something_else_says_nothing_about_the_search(forum, crawl):
+    forum.posts, forum.links_pages = entries(25), False
+    forum.posts[0].text += '<a rel="next" href="/calendar?month=2"></a>'
+    outcome = crawl(forum)
+    assert (outcome.failure, outcome.kept) == (None, 25)

@@ -17,6 +17,7 @@ def test_stores_romanized_posts_with_their_origin(vk, crawl):
     assert (outcome.failure, outcome.kept) == (None, 1)
     [row] = crawl.rows
     assert (row["id"], row["author"], row["text"]) == ("42_7", "42", RUSSIAN)
+    assert (row["author_name"], row["handle"]) == ("Name N42", "user42")
     assert row["created_at"] == datetime.fromtimestamp(then, UTC)
     assert (row["url"], row["query"]) == ("https://vk.ru/wall42_7", "privet")
 
@@ -68,7 +69,8 @@ def test_honours_opt_outs_and_skips_reposts(vk, crawl):
     vk.posts = [entries(1, first_id=n, author=n)[0] for n in range(1, 10)]
     vk.posts += entries(1, first_id=10, author=-10) + entries(1, first_id=11, author=-11)
     vk.profiles = {2: {"is_closed": True}, 3: {"is_no_index": True}, 4: {"deactivated": "banned"}}
-    vk.profiles[-10] = {"is_closed": 1}
+    vk.posts += entries(1, first_id=12, author=12)
+    vk.profiles |= {-10: {"is_closed": 1}, 12: {"hidden": 1}}
     vk.posts[4].more = {"friends_only": 1}
     vk.posts[5].more = {"copy_history": [{"id": 1}]}
     vk.posts[6].more = {"marked_as_ads": 1}
@@ -89,11 +91,32 @@ def test_follows_each_kept_author_once_and_names_none_in_its_state(vk, crawl):
     assert not any(b"987654" in content for content in crawl.files.values())
 
 
-def test_a_closed_wall_skips_only_that_author(vk, crawl):
-    vk.posts = entries(2)
-    vk.mischief = lambda call: call.path.endswith("wall.get") and vk_error(30)
+@pytest.mark.parametrize("fault", [*map(vk_error, (30, 37, 10, 113)), Reply("", 500), Reply("?")])
+def test_any_error_on_a_wall_skips_only_that_author(vk, crawl, fault):
+    vk.posts = entries(1100) + entries(1, first_id=1101, author=2, age=10**6)
+    vk.posts += entries(1, first_id=1102, author=2, text="ya tebya ochen' lyublyu i zhdu doma")
+    vk.mischief = lambda call: call.query.get("domain") == "1" and fault
     assert crawl(vk).failure is None
-    assert crawl.numbers == [1, 2]
+    assert crawl.numbers == list(range(1, 1103))
+
+
+def test_a_spent_quota_of_walls_leaves_the_search_running(vk, crawl):
+    vk.posts = entries(1100) + entries(1, first_id=1101, author=2)
+    vk.mischief = lambda call: call.path.endswith("wall.get") and vk_error(29)
+    outcome = crawl(vk)
+    assert (outcome.failure, outcome.kept, len(vk.calls_to("wall.get"))) == (None, 1101, 1)
+    assert "skipped authors' timelines: VK error 29" in str(outcome)
+
+
+@pytest.mark.parametrize("after", [0, 2])
+def test_a_search_that_is_empty_for_a_while_loses_nothing(vk, crawl, after):
+    vk.posts = entries(300)
+    vk.fail(Reply({"response": {"items": [], "count": 0, "total_count": 0}}), after=after)
+    outcomes = [crawl(vk, follow_authors=False) for _ in range(2)]
+    assert all(("came back empty" in str(outcome)) == bool(after) for outcome in outcomes)
+    vk.mend()
+    crawl(vk, follow_authors=False)
+    assert crawl.numbers == list(range(1, 301))
 
 
 @pytest.mark.parametrize(
@@ -122,7 +145,7 @@ def test_passing_faults_are_retried(vk, crawl, fault):
 def test_a_fault_is_named_and_loses_nothing(vk, crawl, fault, cause, attempts):
     vk.posts = entries(300)
     vk.fail(fault, after=2)
-    outcome = crawl(vk)
+    outcome = crawl(vk, follow_authors=False)
     assert cause in outcome.failure
     assert (outcome.kept, outcome.requests) == (200, 2 + attempts)
     vk.mend()
