@@ -9,11 +9,14 @@ import argparse
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from html import escape
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,8 +25,24 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from deroman.normalize.formats.compression import compressed
+
 MB = 1 << 20
 START = datetime(2024, 3, 14, tzinfo=UTC)
+TELEGRAM_MESSAGE = """
+     <div class="message default clearfix" id="message{0.id}">
+      <div class="pull_left userpic_wrap">
+       <div class="userpic userpic7" style="width: 42px; height: 42px">
+        <div class="initials" style="line-height: 42px">\nA\n        </div>
+       </div>
+      </div>
+      <div class="body">
+       <div class="pull_right date details" title="{1:%d.%m.%Y %T} UTC+00:00">\n{1:%R}\n     </div>
+       <div class="from_name">\n{0.author}\n       </div>
+       <div class="text">\n{2}\n       </div>
+      </div>
+     </div>
+"""
 
 
 class Post(NamedTuple):
@@ -50,8 +69,15 @@ def read(path: Path, times: int = 1) -> Iterator[Post]:
 
 
 def write_jsonl(path: Path, posts: Iterable[Post]) -> None:
+    with path.open("wb") as file, compressed(file, path) as sink:
+        while group := list(islice(posts, 10_000)):
+            lines = (json.dumps(post._asdict(), ensure_ascii=False) + "\n" for post in group)
+            sink.write("".join(lines).encode())
+
+
+def write_json(path: Path, posts: Iterable[Post]) -> None:
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(post._asdict(), ensure_ascii=False) + "\n" for post in posts)
+        json.dump({"data": [post._asdict() for post in posts]}, file, ensure_ascii=False, indent=2)
 
 
 def write_csv(path: Path, posts: Iterable[Post]) -> None:
@@ -69,11 +95,25 @@ def write_parquet(path: Path, posts: Iterable[Post]) -> None:
             writer.write_table(pa.table(list(zip(*group, strict=True)), schema=schema))
 
 
-def write_whatsapp(path: Path, posts: Iterable[Post]) -> None:
+def write_log(layout: str, path: Path, posts: Iterable[Post], preamble: str = "") -> None:
     with path.open("w", encoding="utf-8") as file:
+        file.write(preamble)
         for post in posts:
             sent = datetime.fromisoformat(post.created_at)
-            file.write(f"{sent:%d/%m/%Y, %H:%M} - {post.author}: {post.text}\n")
+            file.write(layout.format(sent=sent, author=post.author, text=post.text))
+
+
+def write_telegram_pages(folder: Path, posts: Iterable[Post]) -> None:
+    folder.mkdir()
+    for number, page in enumerate(iter(lambda: list(islice(posts, 1000)), []), 1):
+        messages = (
+            TELEGRAM_MESSAGE.format(
+                post, datetime.fromisoformat(post.created_at), escape(post.text)
+            )
+            for post in page
+        )
+        body = f'<div class="page_body chat_page">{"".join(messages)}</div>'
+        (folder / f"messages{number}.html").write_text(f"<html>{body}</html>", "utf-8")
 
 
 def write_telegram(path: Path, posts: Iterable[Post]) -> None:
@@ -99,14 +139,36 @@ WRITERS: dict[str, Callable[[Path, Iterable[Post]], None]] = {
     "posts.jsonl": write_jsonl,
     "posts.csv": write_csv,
     "posts.parquet": write_parquet,
-    "whatsapp.txt": write_whatsapp,
+    "posts.json": write_json,
+    **{f"posts.jsonl.{suffix}": write_jsonl for suffix in ("zst", "xz", "bz2")},
+    "whatsapp.txt": partial(write_log, "{sent:%d/%m/%Y, %R} - {author}: {text}\n"),
+    "qip.txt": partial(write_log, "-" * 38 + ">-\n{author} ({sent:%T %d/%m/%Y})\n{text}\n\n"),
+    "discord.txt": partial(
+        write_log,
+        "[{sent:%m/%d/%Y %I:%M %p}] {author}\n{text}\n\n\n",
+        preamble="=" * 62 + "\nGuild: g\n",
+    ),
+    "hexchat.log": partial(
+        write_log,
+        "{sent:%b %d %T} <{author}>\t{text}\n",
+        preamble=f"**** BEGIN LOGGING AT {START.ctime()}\n",
+    ),
     "telegram.json": write_telegram,
+    "telegram-html": write_telegram_pages,
 }
 
 
-def convert(path: Path, lang: str) -> Cost:
+def remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
+
+
+def convert(path: Path, lang: str, to: str | None = None) -> Cost:
     """The whole process, from its start to its exit."""
-    output = path.with_stem("native")
+    output = path.with_name(f"native.{to}" if to else f"native-{path.name}")
     started = time.perf_counter()
     command = [sys.executable, "-m", "deroman", "convert", path, "-o", output, "--lang", lang]
     process = subprocess.Popen(command)
@@ -115,33 +177,33 @@ def convert(path: Path, lang: str) -> Cost:
     seconds = time.perf_counter() - started
     if process.returncode:
         sys.exit(f"converting {path.name} failed")
-    output.unlink()
+    remove(output)
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / MB)
 
 
-def compare_speeds(posts: Path, folder: Path, lang: str, repeats: int) -> dict[str, int]:
-    """Print each format's best time, and return each file's size."""
-    words = sum(len(post.text.split()) for post in read(posts))
-    print(
-        f"{words:,} words\n\n| File | MB | Seconds | CPU seconds | Words a second | Times JSONL's |"
-    )
+def compare_speeds(args: argparse.Namespace, folder: Path) -> dict[str, int]:
+    """Print each format's least CPU time, and return each file's size."""
+    words = sum(len(post.text.split()) for post in read(args.posts))
+    print(f"{words:,} words\n\n| File | MB | Seconds | CPU seconds | Over JSONL's | Peak MB |")
     print("|---|--:|--:|--:|--:|--:|")
     sizes, baseline = {}, 0.0
-    for name, write in WRITERS.items():
-        path = folder / name
-        write(path, islice(read(posts), 100))
-        convert(path, lang)  # any compiling is not the format's cost
-        write(path, read(posts))
-        sizes[name] = path.stat().st_size
-        cost = min(convert(path, lang) for _ in range(repeats))
-        baseline = baseline or cost.seconds
+    for name in dict.fromkeys(["posts.jsonl", *args.formats]):
+        path, write = folder / name, WRITERS[name]
+        write(path, islice(read(args.posts), 100))
+        convert(path, args.lang)  # any compiling is not the format's cost
+        remove(path)
+        write(path, read(args.posts))
+        sizes[name] = size_of(path)
+        costs = (convert(path, args.lang, args.to) for _ in range(args.repeats))
+        cost = min(costs, key=lambda cost: cost.cpu_seconds)
+        baseline = baseline or cost.cpu_seconds
         print(
             f"| {name} | {sizes[name] / MB:.0f} | {cost.seconds:.2f} | {cost.cpu_seconds:.2f} "
-            f"| {words / cost.seconds:,.0f} | {cost.seconds / baseline:.2f} |",
+            f"| {cost.cpu_seconds / baseline:.2f} | {cost.peak_mb:,.0f} |",
             flush=True,
         )
-        path.unlink()
+        remove(path)
     return sizes
 
 
@@ -163,6 +225,8 @@ def main() -> None:
     parser.add_argument(
         "--repeats", type=int, default=3, help="runs of each format; the best counts"
     )
+    parser.add_argument("--formats", nargs="+", default=WRITERS, choices=WRITERS, metavar="FILE")
+    parser.add_argument("--to", help="a table's suffix, to write that instead of the same format")
     parser.add_argument("--table-mb", type=int, default=2048, help="size of a big table; 0 skips")
     parser.add_argument("--chat-mb", type=int, default=200, help="size of a big chat; 0 skips")
     parser.add_argument(
@@ -173,11 +237,11 @@ def main() -> None:
     big = {f"posts.{suffix}": args.table_mb for suffix in args.tables}
     big |= dict.fromkeys(["whatsapp.txt", "telegram.json"], args.chat_mb)
     with TemporaryDirectory(dir=args.scratch) as scratch:
-        sizes = compare_speeds(args.posts, Path(scratch), args.lang, args.repeats)
+        sizes = compare_speeds(args, Path(scratch))
         if any(big.values()):
             print("\n| File | MB | Seconds | Peak memory, MB |\n|---|--:|--:|--:|")
         for name, wanted_mb in big.items():
-            if wanted_mb:
+            if wanted_mb and name in sizes:
                 measure_memory(args.posts, Path(scratch, name), sizes[name], wanted_mb, args.lang)
 
 

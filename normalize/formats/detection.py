@@ -4,7 +4,9 @@ import re
 from itertools import chain
 
 from deroman.normalize.formats.archives import open_archive
-from deroman.normalize.formats.chats.headers import MONTH, guess_layout, is_irc
+from deroman.normalize.formats.chats.headers import Shape, guess_layout
+from deroman.normalize.formats.chats.irc_headers import is_irc
+from deroman.normalize.formats.chats.time_patterns import ANY_DATE, MONTH
 from deroman.normalize.formats.compression import format_suffix
 from deroman.normalize.formats.foreign import foreign_binary, foreign_text
 from deroman.normalize.formats.input_file import InputFile, UnknownLayout
@@ -175,7 +177,7 @@ def _detect_text(file: InputFile, lines: list[str]) -> str:
         return "whatsapp" if guess.layout.is_whatsapps else "log"
     if kind := foreign_text(file.head):
         raise file.unknown(f"this seems to be {kind}, which is not read; {_AS_TEXT}")
-    if guess and guess.layout.telling and guess.headers >= max(3, len(lines) // 10):
+    if guess and guess.layout.shape >= Shape.TELLING and guess.headers >= max(3, len(lines) // 10):
         raise file.unknown(
             "this seems to be a chat log among other text; add --format log to convert only its "
             "messages, or --format text to convert all of it"
@@ -186,8 +188,16 @@ def _detect_text(file: InputFile, lines: list[str]) -> str:
             "its lines start with dates, but not with a time and a name as in a chat log; "
             f"{_AS_TEXT}, or --no-header if it is a table"
         )
+    if sum(map(_is_little_but_a_date, lines)) >= max(2, len(lines) // 5):
+        raise file.unknown(f"this seems to be a log whose headers are not understood; {_AS_TEXT}")
     if file.read_options.text_column or file.read_options.author_column:
         raise file.unknown(
             "this is plain text, which has no columns; if it is a table, add --format"
         )
     return "text"
+
+
+def _is_little_but_a_date(line: str) -> bool:
+    if len(line) > 80 or not re.search(r"\d{4}", line) or not re.search(ANY_DATE, line):
+        return False
+    return len(re.findall(r"[^\W\d]{3,}", re.sub(ANY_DATE, "", line))) <= 2

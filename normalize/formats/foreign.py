@@ -19,7 +19,7 @@ _TEXT = {
         r"\A\s*From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d"
         r"|\A(?:[\w-]+: .*\r?\n(?:[ \t].*\n)*){0,60}"
         r"(?i:Message-ID|MIME-Version|Received|Return-Path): "
-        rf"|\A\s*(?:-.*\n)?(?:{_MAIL_FIELD}){{3}}"
+        rf"|\A\s*From: .*@.*\n{_MAIL_FIELD}|\A\s*(?:-.*\n)?(?:{_MAIL_FIELD}){{3}}"
     ),
     "a list of contacts, events or phone messages": r"\A\s*BEGIN:V[A-Z]+\s",
     "an SQL dump": r"^(?:CREATE TABLE|INSERT INTO) \S+ ?(?:\(|VALUES|NOT)",

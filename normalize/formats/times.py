@@ -34,7 +34,9 @@ MONTHS = (
     "d[eé][cz]|dic|дек|ديسمبر|دجنبر",
 )
 _MONTH = re.compile("|".join(rf"(?<![^\W\d])({names})" for names in MONTHS), re.IGNORECASE)
-_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})([./-]) ?(\d\d?)[./-] ?(\d{4}|\d\d?)(?![\d:])")
+_NUMERIC_DATE = re.compile(
+    r"(?<![\d:])(\d{1,4})([./年년-]) ?(\d\d?)[./月월-] ?(\d{4}|\d\d?)(?![\d:])"
+)
 _CLOCK = re.compile(
     r"(?<!\d)(?P<hour>\d\d?)(?:[:.]| ?h ?)(?P<minute>\d\d)"
     r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?P<period>\s*(?i:[ap]\.?\s?m\b\.?))?"

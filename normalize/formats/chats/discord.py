@@ -9,7 +9,7 @@ import pyarrow as pa
 from deroman.models.arrays.columns import as_mask, concatenate, matches
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.escaping import CSV, json_escaping
-from deroman.normalize.formats.chats.headers import BRACKETS, NAME_LINE, Layout, any_time
+from deroman.normalize.formats.chats.headers import BRACKETS, NAME_LINE, Layout
 from deroman.normalize.formats.chats.json_index import JsonIndex
 from deroman.normalize.formats.chats.messages import (
     Collector,
@@ -21,6 +21,7 @@ from deroman.normalize.formats.chats.messages import (
     writers_of,
 )
 from deroman.normalize.formats.chats.text_log import read_log
+from deroman.normalize.formats.chats.time_patterns import any_time
 from deroman.normalize.formats.input_file import InputFile
 from deroman.normalize.formats.tables.columns import folded
 from deroman.normalize.formats.tables.dialects import find_layout
@@ -55,7 +56,7 @@ def read(file: InputFile, data: bytes) -> Messages:
 
 
 def _read_text(file: InputFile, data: bytes) -> Messages:
-    layout = Layout(BRACKETS.replace("@", any_time()), NAME_LINE, own_line=True, telling=True)
+    layout = Layout(BRACKETS.replace("@", any_time()), NAME_LINE, own_line=True)
     entries = read_log(file, data, layout)
     if not len(entries.writers) and b"Exported 0 " not in data:
         raise file.unknown("its messages are not headed as DiscordChatExporter's")

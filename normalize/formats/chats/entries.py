@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from deroman.models.arrays.columns import concatenate, matches
 from deroman.normalize.formats import spans
-from deroman.normalize.formats.chats.headers import MONTH, Layout
+from deroman.normalize.formats.chats.headers import Layout, Shape
+from deroman.normalize.formats.chats.time_patterns import MONTH
 from deroman.normalize.formats.input_file import BLOCK_BYTES, InputFile
 from deroman.normalize.formats.spans import Offsets
 from deroman.normalize.formats.times import month_number
@@ -67,7 +68,7 @@ def _as_headers(data: bytes, starts: Offsets, ends: Offsets, layout: Layout) -> 
     """Each line as an entry by itself. Its time is empty if it has none."""
     lines = strings(data, starts, ends)
     if layout.name_first:
-        texts = starts + match_lengths(lines, f"^{layout.header}")
+        texts = starts + match_lengths(lines, f"^{layout.header()}")
         times = texts - match_lengths(strings(data, starts, texts), f"(?:{layout.time})$")
         return Entries(times, texts, starts, times, texts, ends)
     names = starts + match_lengths(lines, f"^(?:{layout.time})")
@@ -88,7 +89,7 @@ def split_entries(data: bytes, layout: Layout) -> Entries:
     whole = strings(data, starts, lines.text_end)
     ends = starts + spans.lengths(pc.ascii_rtrim_whitespace(whole))
     named = lines.name_end > lines.name
-    has_notices = layout.telling and not layout.own_line
+    has_notices = layout.shape >= Shape.TELLING and not layout.own_line
     firsts = np.flatnonzero((lines.time_end > lines.time) & (named | has_notices))
     rules = matches(whole, _RULE) if layout.own_line else np.False_
     filled = np.flatnonzero((ends > starts) & ~rules)

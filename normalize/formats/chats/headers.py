@@ -1,96 +1,74 @@
 """How a text log heads its messages: with a time and a name, in the same way throughout a file.
 
-Every pattern here suits both `re` and RE2.
+A layout's patterns suit both `re` and RE2.
 """
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
-from deroman.normalize.formats.times import MONTHS
+from deroman.normalize.formats.chats.time_patterns import (
+    ANY_DATE,
+    ANY_PERIOD,
+    DATES,
+    MARKS,
+    SHORT_DATE,
+    SPACE,
+    USUAL_PERIOD,
+    any_time,
+    clock,
+    dated,
+)
 
-MARKS = "\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069\ufeff"
-MAX_PREAMBLE_LINES = 10
+_MAX_PREAMBLE_LINES = 10
 _MAX_HEADER_LENGTH = 200
+_HAS_TIME = r"\d\W?(?:[:.]| h )\W?\d\W?\d|^\W?1\d{9}\b"
 
-_DIGITS = "0-9٠-٩۰-۹०-९০-৯"
+# The punctuation around a time, for which `@` stands.
 _M = f"[{MARKS}]*"
-_D = f"(?:[{_DIGITS}]{_M})"
-_SPACE = f"[ \xa0\u2009\u202f]{_M}"
-_CLOCK = (
-    f"{_D}{_D}?(?:[:.]| h ){_M}{_D}{_D}(?:[:.]{_M}{_D}{_D}(?:[.,][0-9]{{3,6}})?)?"
-    "(?:Z| ?(?:UTC|GMT)?[+-][01][0-9]:?[0-9]{2})?"
-)
-# A comma, `à` or `klo` before the clock; a period of the day on either side of it.
-_WORD = f"[^{_DIGITS}\\n\\]:–-]"
-_ANY_PERIOD = f"[^{_DIGITS}\\n\\t\\]):|–-]{{0,20}}"
-_USUAL_PERIOD = f"(?:(?:{_SPACE})?(?:[AaPp]\\.?(?:{_SPACE})?[Mm]\\.?|[صم]|ч\\.){_M})?"
-MONTH = rf"(?i:{'|'.join(MONTHS)})[^\s{_DIGITS},-]*"
-_WORDED_DATE = (
-    "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
-    f"(?:{_D}{_D}?\\.?[ -]{MONTH}|{MONTH} +{_D}{_D}?)(?:,?[ -]{_D}{{2,4}})?"
-)
-_NEAR_DAY = "(?i:today|yesterday|сегодня|вчера|aujourd.hui|hier|heute|gestern|hoy|ayer|اليوم|أمس)"
-
-
-def _numeric_date(separator: str, year: str = "") -> str:
-    gap = f"{separator} ?{_M}"
-    return f"{_D}{{1,4}}{gap}{_D}{_D}?(?:{gap}{_D}{{1,4}}){year}"
-
-
-def _dated(date: str, period: str) -> str:
-    return f"(?:{date}(?:{_WORD}{{1,16}}| - ){_CLOCK}{period}|{_CLOCK}{_WORD}{{1,8}}{date})"
-
-
-def any_time(period: str = _ANY_PERIOD) -> str:
-    date = f"(?:{_numeric_date('[./-]', year='?')}|{_WORDED_DATE}|{_NEAR_DAY})"
-    return f"(?:{_dated(date, period)}|{_D}{_D}?:{_M}{_D}{_D}(?::{_D}{_D})?{period})"
-
-
-# The punctuation around a time, which stands for `@`, and what may follow the clock there.
-BRACKETS = rf"{_M}\[{_M}@(?: \| [^\]\n]*)?\]{_M}{_SPACE}"
-_WHATSAPP = (BRACKETS, f"{_M}@{_SPACE}[-–]{_M}{_SPACE}", f"{_M}@: ")
+BRACKETS = rf"{_M}\[{_M}@(?: \| [^\]\n]*)?\]{_M}(?:{SPACE})?"
 _PARENTHESES = r"\(@\) "
-_BEFORE_NAME = {
-    **dict.fromkeys((*_WHATSAPP, _PARENTHESES), _ANY_PERIOD),
-    r"@(?: [|—] |\t|,? +)": _USUAL_PERIOD,
-}
-# The less punctuation there is, the more the name must look like one.
-_AFTER_NAME = {
-    f"{_M},? {_M}[\\[(]{_M}@[\\])]{_M}": (_ANY_PERIOD, r"\S.{0,60}?"),
-    "(?: [—•·|] |  +|\t)@": (_USUAL_PERIOD, r"[^\s:]+(?: [^\s:]+){0,3}?"),
-    "(?: [-–] |,? )@": (
-        _USUAL_PERIOD,
-        r"[^\s:,.!?a-zа-я0-9][^\s:,!?]*(?: [^\s:,!?a-zа-я][^\s:,!?]*){0,3}?",
-    ),
-}
-_DATES = (*map(_numeric_date, ("/", r"\.", "-")), _WORDED_DATE)
+_WHATSAPP = (BRACKETS, f"{_M}@{SPACE}[-–]{_M}{SPACE}", f"{_M}@: ")
+_BARE = r"@(?: [|—] |\t|,? +)"
 
 SENDER = "[^\\n]+?:(?: |$)"
 _NAME = r"[^\s:|<–—-][^\n:|\t]{0,39}"
-_INLINE_NAMES = (f"{_NAME}:(?: |$)", r"<[^<>\n]{1,40}> ?", rf"{_NAME}(?: \| |\t)")
+_INLINE_NAMES = (f"{_NAME}:(?:[ \t]|$)", r"<[^<>\n]{1,40}> ?", rf"{_NAME}(?: \| |\t)")
+_RARER_INLINE_NAMES = (rf"{_NAME}?[^\s:0-9][:：]", f"{_NAME}? [-–—] ")
 NAME_LINE = rf"{_NAME}(?: \(pinned\))?:? *$"
+_FEW_WORDS = r"[^\s:]+?(?: [^\s:]+?){0,3}?"
+_CAPITALISED = r"[^\s:,!?]+(?: [^\s:,!?a-zа-я][^\s:,!?]*){0,3}?"
 PASTED_HEADER = "(?:{})[^\\n:]+: ".format(
-    "|".join(
-        lead.replace("@", _dated(_numeric_date("[./-]", "?"), _ANY_PERIOD)) for lead in _WHATSAPP
-    )
+    "|".join(lead.replace("@", dated(SHORT_DATE)) for lead in _WHATSAPP)
 )
+
+
+class Shape(IntEnum):
+    """How much the look of a header says, and so what else must show that it is one."""
+
+    LOOSE = 0
+    """Any sentence might look so: the names must recur."""
+    PLAIN = 1
+    """The names must recur or be capitalised."""
+    TELLING = 2
+    """No one types such a time: without a name, it heads a notice. A name may be any word."""
+    SURE = 3
+    """Two such headers are a log, whatever the names."""
 
 
 class Layout(NamedTuple):
     time: str
     name: str
     """Each of the two with its punctuation."""
-    name_first: bool = False
+    shape: Shape = Shape.SURE
     own_line: bool = False
     """Whether the text starts on the line below."""
-    telling: bool = False
-    """Whether no one would type such a time in a message. Without a name, it heads a notice."""
+    name_first: bool = False
 
-    @property
-    def header(self) -> str:
-        parts = (self.name, self.time) if self.name_first else (self.time, self.name)
-        return "(?:{})(?:{})".format(*parts)
+    def header(self, group: str = "?:") -> str:
+        time, name = f"(?:{self.time})", f"({group}{self.name})"
+        return name + time if self.name_first else time + name
 
     @property
     def is_whatsapps(self) -> bool:
@@ -103,58 +81,79 @@ class Guess(NamedTuple):
     headers: int
 
 
-def _layouts_like(line: str) -> Iterator[Layout]:
+def _time_first(line: str) -> Iterator[Layout]:
     """The layouts in which this line would be a header or a notice, the likeliest first."""
-    for lead, period in _BEFORE_NAME.items():
-        if not re.match(time := lead.replace("@", any_time(period)), line):
+    for lead in (*_WHATSAPP, _PARENTHESES, _BARE):
+        period = USUAL_PERIOD if lead == _BARE else ANY_PERIOD
+        enclosed = lead in (BRACKETS, _PARENTHESES)
+        if not re.match(lead.replace("@", time := any_time(period)), line):
             continue
         # A chat pasted into a message most often has another kind of date than the log.
-        dated = (lead.replace("@", _dated(date, period)) for date in _DATES if lead != _PARENTHESES)
-        time = (found := next((each for each in dated if re.match(each, line)), None)) or time
-        telling = bool(found) or lead in (BRACKETS, _PARENTHESES)
-        if found and lead in _WHATSAPP:
-            yield Layout(time, SENDER, telling=True)
-        yield from (Layout(time, name, telling=telling) for name in _INLINE_NAMES)
-        if telling:
-            yield Layout(time, NAME_LINE, own_line=True, telling=True)
-    for lead, (period, name) in _AFTER_NAME.items():
-        time = lead.replace("@", any_time(period))
-        for ending, own_line in ((":? *$", True), (": ", False)):
-            layout = Layout(time + ending, name, True, own_line, telling=period == _ANY_PERIOD)
-            if re.match(layout.header, line):
-                yield layout
+        exact = [*(dated(date, period) for date in DATES), clock(period, seconds="")]
+        found = next((each for each in exact if re.match(lead.replace("@", each), line)), None)
+        if found in exact[:-1] and lead in _WHATSAPP:
+            yield Layout(lead.replace("@", time := str(found)), SENDER)
+            time = f"(?:{time}|{clock()})" if enclosed else time  # Skype drops today's date
+        elif found and not enclosed:
+            time = found
+        time, shape = lead.replace("@", time), Shape.TELLING if found or enclosed else Shape.PLAIN
+        yield from (Layout(time, name, Shape.SURE if enclosed else shape) for name in _INLINE_NAMES)
+        rarer = shape if shape == Shape.TELLING else Shape.LOOSE
+        yield from (Layout(time, name, rarer) for name in _RARER_INLINE_NAMES)
+        yield Layout(time, NAME_LINE, rarer, own_line=True)
 
 
-def _names(layout: Layout, lines: list[str]) -> dict[int, str]:
-    """The name on each line that is a header. One on a line of its own needs a text below it."""
-    matcher = re.compile(layout.header.replace(f"(?:{layout.name})", f"(?P<name>{layout.name})", 1))
-    found = {n: header["name"] for n, line in enumerate(lines) if (header := matcher.match(line))}
-    if not layout.own_line:
-        return found
-    texts = {
-        n for n, line in enumerate(lines) if layout.name_first or not re.match(layout.time, line)
+def _name_first(line: str) -> Iterator[Layout]:
+    """The less there is to the time, the more the name must look like one."""
+    if re.match(dated(ANY_DATE), line):
+        return
+    gaps = [f"{mark}[ \t]+" for mark in (" [-–—•·|»]", ",", ":", "") if re.search(mark, line)]
+    for time, name, shape in (
+        (f"{_M},? {_M}[\\[(]{_M}{any_time()}[\\])]{_M}", r"\S.{0,60}?", Shape.TELLING),
+        *((gap + dated(ANY_DATE, USUAL_PERIOD), _FEW_WORDS, Shape.TELLING) for gap in gaps),
+        ("(?: [—•·|] |  +|\t)" + any_time(USUAL_PERIOD), _FEW_WORDS, Shape.PLAIN),
+        *((gap + any_time(USUAL_PERIOD), _CAPITALISED, Shape.PLAIN) for gap in gaps),
+    ):
+        if re.match(name + time, line):
+            exact = shape == Shape.TELLING and re.search(ANY_DATE, line)
+            layouts = (
+                Layout(f"{time}:? *$", name, Shape.SURE if exact else shape, True, True),
+                Layout(f"{time}: ", name, shape, name_first=True),
+                Layout(f"{time} ", _CAPITALISED, Shape.LOOSE, name_first=True),
+            )
+            yield from (layout for layout in layouts if re.match(layout.header(), line))
+
+
+def _names(layout: Layout, lines: list[str]) -> list[str]:
+    """The name in each header. One on a line of its own counts if a text follows it."""
+    found = [re.match(layout.header("?P<name>"), line) for line in lines]
+    names = {
+        number: header["name"]
+        for number, header in enumerate(found)
+        if header and not re.fullmatch(r"(?i)[ap]\.? ?m\.? *", header["name"])
     }
-    return {n: name for n, name in found.items() if n + 1 in texts and n + 1 not in found}
+    if not layout.own_line:
+        return list(names.values())
+    return [name for n, name in names.items() if n + 1 < len(lines) and not found[n + 1]]
 
 
 def _is_likely(layout: Layout, names: list[str], first: int, lines: list[str]) -> bool:
     """`first` is the number of lines above the first header or notice."""
-    if first or not layout.telling:
+    if first or layout.shape < Shape.TELLING:
         share = 8 if layout.own_line else 3
-        if first >= MAX_PREAMBLE_LINES or len(names) < max(2, len(lines) // share):
+        if first >= _MAX_PREAMBLE_LINES or len(names) < max(2, len(lines) // share):
             return False
     if layout.is_whatsapps:
         return bool(names) or "WhatsApp" in lines[0] or "end-to-end" in lines[0]
-    dated = re.search(r"\d[./-]\d+[./-]\d", lines[first])
-    if layout.name_first and layout.telling and dated and len(names) > 1:
+    if len(names) > 1 and (layout.shape == Shape.SURE or 3 * len(set(names)) <= 2 * len(names)):
         return True
-    # Otherwise the names must recur or look like names, or these may be a diary's titles.
     like_names = sum(
-        not any(map(str.islower, words)) or (layout.telling and len(words) == 1)
+        not any(map(str.islower, words)) or (layout.shape >= Shape.TELLING and len(words) == 1)
         for words in map(str.split, names)
     )
-    enough = len(names) > (layout.name_first and not dated)
-    return enough and (3 * len(set(names)) <= 2 * len(names) or like_names >= 0.8 * len(names))
+    # One line is a header only if its time is in brackets, as in a message that was copied alone.
+    enough = len(names) > 1 or bool(names and re.search(r"\[[^\]]*\d[./-]\d[^\]]*\]", lines[0]))
+    return enough and layout.shape > Shape.LOOSE and like_names >= 0.8 * len(names)
 
 
 def guess_layout(lines: list[str]) -> Guess | None:
@@ -162,45 +161,14 @@ def guess_layout(lines: list[str]) -> Guess | None:
     lines = [line[:_MAX_HEADER_LENGTH] for line in lines if re.search(r"\w", line)]
     guesses: dict[Layout, Guess] = {}
     for first, line in enumerate(lines):
-        if not re.search(r"\d\W?(?:[:.]| h )\W?\d\W?\d", line[:120]):
+        if not re.search(_HAS_TIME, line[:120]):
             continue
-        found = {each: _names(each, lines) for each in _layouts_like(line) if each not in guesses}
+        new = [each for each in (*_time_first(line), *_name_first(line)) if each not in guesses]
+        found = {layout: _names(layout, lines) for layout in new}
         most = max(map(len, found.values()), default=0)
         for layout, names in found.items():
-            likely = _is_likely(layout, list(names.values()), first, lines)
-            guesses[layout] = Guess(layout, likely and len(names) >= 0.6 * most, len(names))
-            if guesses[layout].likely:
+            likely = len(names) >= 0.6 * most and _is_likely(layout, names, first, lines)
+            guesses[layout] = Guess(layout, likely, len(names))
+            if likely:
                 return guesses[layout]
     return max(guesses.values(), key=lambda guess: guess.headers, default=None)
-
-
-_IRC_TIME = (
-    r"(?:\x03\d{0,2})?(?:\[[^\]]{0,30}\d[^\]]{0,10}\]"
-    r"|(?:(?:\S{3,9} ){1,2} ?\d\d? |\d[\d/.-]{4,9},?[ T])?"
-    r"\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| ?[AP]M)?)"
-)
-_MODE = "[ @+%~&!]*"
-_IRC_SPEECH = rf"[ \t]*<{_MODE}(?P<nick>[^\s<>:]+)(?::\S+)? *>[ \t]?"
-IRC = Layout(
-    _IRC_TIME,
-    rf"{_IRC_SPEECH}|[ \t]+\*[ \t]+(?P<actor>[^\s*]\S*) ?"
-    r"| +-(?P<noticer>[^\s!(:/-][^\s(:/]*)(?:[(:/]\S*)?-[ \t]"
-    rf"|\t{_MODE}(?P<prefix>[^\s<=*-]\S*)\t",
-)
-"""Every line is an entry. Speech may come without a time."""
-IRC_EVENT = (
-    r"--- \w|\*\*\*\* \w|Session (?:Start|Close|Time|Ident): "
-    rf"|{_IRC_TIME}[ \t]+(?:-!-|\*\*\*|-->|<--|--|=!=|\t)\s*(?:\w+: )?(?P<nick>\S*)"
-)
-
-
-def is_irc(lines: list[str]) -> bool:
-    if not any(mark in line for line in lines for mark in "<\t*-"):
-        return False
-    known = sum(
-        any(re.match(pattern, line) for pattern in (IRC.header, _IRC_SPEECH, IRC_EVENT))
-        for line in lines
-    )
-    # A line or two could be anyone's sentence, unless it has both a time and a speaker.
-    telling = len(lines) > 2 or any(re.match(r"\W?\d.*(<\S+>|< \S+>|\t)", line) for line in lines)
-    return telling and known >= 0.6 * len(lines)

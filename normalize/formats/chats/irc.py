@@ -9,13 +9,14 @@ import pyarrow.compute as pc
 from deroman.models.arrays.columns import matches
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.entries import split_lines, strings, with_days
-from deroman.normalize.formats.chats.headers import IRC, IRC_EVENT
+from deroman.normalize.formats.chats.irc_headers import IRC, IRC_EVENT
 from deroman.normalize.formats.chats.messages import Details, Messages, Spans
 from deroman.normalize.formats.input_file import InputFile
 
 _SERVICES = ("nickserv", "chanserv", "memoserv", "hostserv", "*status")
 _COLOUR = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
-# mIRC and HexChat mark their own notices with the star that also marks an action.
+# mIRC and HexChat mark their own notices with the star that also marks an action. Those that
+# do not start with a nick start with a capital.
 _STARS_NOTICES = re.compile(rb"(?m)^(?:\*\*\*\* |Session Start)|\*[ \t]+(?:Now talking|Joins:)")
 _EVENT_WORDING = (
     r"^(?:\(\S*\) )?(?:has (?:joined|left|quit|kicked|changed the topic)|is now known as"
@@ -42,8 +43,9 @@ def read(file: InputFile, data: bytes) -> Messages:
     actions = (kinds == "actor")[index]
     events = actions & matches(texts, _EVENT_WORDING)
     sent = are_people[index] & ~events
-    if not (events.any() or _STARS_NOTICES.search(data)):
-        sent |= actions
+    if events.any() or _STARS_NOTICES.search(data):
+        actions &= np.array([nick[:1].islower() for nick in nicks], bool)[index]
+    sent |= actions & ~events
     sent &= (kinds == "nick")[index] | (lines.time_end > lines.time)
     others = strings(readable, lines.time[~sent], lines.text_end[~sent])
     if data.strip() and not any(nicks) and not matches(others, f"^(?:{IRC_EVENT})").any():

@@ -15,14 +15,15 @@ from deroman.normalize.formats.chats.entries import (
     with_days,
 )
 from deroman.normalize.formats.chats.escaping import LINES
-from deroman.normalize.formats.chats.headers import MARKS, Layout, guess_layout
+from deroman.normalize.formats.chats.headers import Layout, guess_layout
 from deroman.normalize.formats.chats.messages import Details, Messages, Spans
+from deroman.normalize.formats.chats.time_patterns import MARKS
 from deroman.normalize.formats.input_file import InputFile
 
 _MAX_NAME_LENGTH = 100
 _NOTICE = r" (?:changed|created|pinned) (?:the|this|a|group) |end-to-end encrypted"
-_AROUND_NAME = rf"[{MARKS}]|: ?$| \| $|\t$|^<|> ?$| \(pinned\)$"
-_UNSPACED_NAME = r"(?:[^\s:]+ ){0,2}[^\s:]*[^\s:0-9]:"
+_AROUND_NAME = rf"[{MARKS}]|[:：][ \t]?$| [|–—-] $|\t$|^<|> ?$| \(pinned\)$"
+_UNSPACED_NAME = r"^(?:[^\s:]+ ){0,2}[^\s:]*(?:[^\s:0-9]:[^/]|[0-9]:[^0-9])"
 # In a copy from Telegram: [In reply to Vera], [ Photo ].
 _LABELS = r"\A(?:\[[^\]\r\na-z][^\]\r\n]*\](?:\r?\n|\Z))+"
 
@@ -38,10 +39,11 @@ def read_log(file: InputFile, data: bytes, layout: Layout) -> Messages:
     file.check_utf8(data)
     entries = split_entries(data, layout)
     preamble = data[: entries.time[0]] if len(entries.time) else b""
-    if layout.name.endswith(":(?: |$)"):
+    if layout.is_whatsapps:
         entries = _with_unspaced_names(data, entries)
     coded = strings(data, entries.name, entries.name_end).dictionary_encode()
     names = pc.replace_substring_regex(coded.dictionary, _AROUND_NAME, "")
+    names = names if layout.is_whatsapps else pc.utf8_trim_whitespace(names)
     are_names = [layout.name_first or _is_a_name(name) for name in names.to_pylist()]
     sent = np.array(are_names, bool)[coded.indices.to_numpy()]
     if layout.own_line:
@@ -54,7 +56,7 @@ def read_log(file: InputFile, data: bytes, layout: Layout) -> Messages:
     def details() -> Details:
         times = strings(data, entries.time, entries.time_end)
         if not layout.is_whatsapps:
-            times = pc.utf8_trim(times, " \t[]():,|-–—•·")
+            times = pc.utf8_trim(times, " \t[]():,|-–—•·»")
             times = with_days(file, preamble, entries.time, times)
         return {"author": senders, "created_at": times}
 
@@ -75,7 +77,7 @@ def _with_unspaced_names(data: bytes, entries: Entries) -> Entries:
     lengths = match_lengths(lines, "^[^:\n]+:")
     found = strings(data, entries.name[rows], entries.name[rows] + lengths)
     known = pc.is_in(found, pc.ascii_rtrim_whitespace(names.unique())).to_numpy(False)
-    nameless = (entries.name_end == entries.name)[rows] & matches(lines, f"^{_UNSPACED_NAME}[^/]")
+    nameless = (entries.name_end == entries.name)[rows] & matches(lines, _UNSPACED_NAME)
     ends = entries.name_end.copy()
     ends[rows] = np.where(
         (known & (lengths > 0)) | nameless, entries.name[rows] + lengths, ends[rows]

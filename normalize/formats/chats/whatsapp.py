@@ -4,8 +4,9 @@ import numpy as np
 
 from deroman.models.arrays.columns import Mask, matches
 from deroman.normalize.formats.chats.entries import Entries, strings
-from deroman.normalize.formats.chats.headers import MARKS, PASTED_HEADER
+from deroman.normalize.formats.chats.headers import PASTED_HEADER
 from deroman.normalize.formats.chats.messages import Spans
+from deroman.normalize.formats.chats.time_patterns import MARKS
 
 _LRM = "\u200e"
 _M = f"[{MARKS}]{{0,4}}"

@@ -69,6 +69,7 @@ def test_tables_without_a_suffix(content, format):
         ("From dima@mail.ru Mon Mar 14 10:00:00 2011\nSubject: da\n\nprivet\n", "to be mail"),
         ("Received: by mx\n\tfor a\nMessage-ID: <1>\n\nprivet\n", "to be mail"),
         ("From: Dima\nSent: Monday\nTo: Sveta\n\nprivet\n", "to be mail"),
+        ("Vera\nda\nMar 14, 2024 9:05 pm\nGleb\nnet\nMar 14, 2024 9:06 pm\n", "not understood"),
         ("BEGIN:VCARD\nFN:Dima\nEND:VCARD\n", "contacts"),
         ("- author: vera\n  text: privet\n", "YAML"),
         ("INSERT INTO posts VALUES (1, 'privet');\n", "SQL"),

@@ -22,6 +22,15 @@ DATED = [
     "@, [14.03.2024 21:05]\n",
     "@, [14 Mar 2024 at 21:05:00]:\n",
     "@ — 14.03.2024 21:05\n",
+    "2024年3月14日 下午9:05 - @: ",
+    "2024년 3월 14일 오후 9:05, @: ",
+    "14 de marzo de 2024, 21:05 - @: ",
+    "[2024/3/14 21:05:00]@：",
+    "[14.03.2024 21:05] @ - ",
+    "1710450300 @: ",
+    "@ » Thu Mar 14th, 2024 9:05 pm\n",
+    "@, 14.03.2024 21:05:\n",
+    "@ 14.03.24 21:05\n",
     "@ 14 мар 2024 в 21:05\n",
 ]
 UNDATED = [
@@ -34,18 +43,26 @@ UNDATED = [
     "@ — Today at 9:05 PM\n",
     "@  9:05 PM\n",
     "@, 21:05\n",
+    "21:05:00\t@:\t",
 ]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize("header", DATED + UNDATED)
 def test_names_and_times_stay(header, line_end):
-    first, second = (header.replace("@", name) for name in ("Privet Da", "Spasibo"))
+    first, second = (header.replace("@", name) for name in ("Privet Da", "Marina"))
     log = f"{first}⟦privet⟧: 18:30\n\n⟦spasibo⟧\n\n{second}⟦spasibo⟧\n"
     path = assert_converts("log.txt", log.replace("\n", line_end))
-    assert said(path) == [("Privet Da", "privet: 18:30\n\nspasibo"), ("Spasibo", "spasibo")]
+    assert said(path) == [("Privet Da", "privet: 18:30\n\nspasibo"), ("Marina", "spasibo")]
     expected = "2024-03-14 21:05:00+00:00" if header in DATED else "None"
     assert str(posts(path)[1]["created_at"]) == expected
+
+
+@pytest.mark.parametrize("header", ["@ 21:05\n", "21:05 @\n", "@ (21:05) ", "@: 21:05 "])
+def test_a_header_like_any_sentence_counts_if_its_names_recur(header):
+    names = ["privet", "spasibo", "privet"]
+    log = "".join(f"{header.replace('@', name)}⟦privet⟧\n" for name in names)
+    assert said(assert_converts("log.txt", log)) == [(name, "privet") for name in names]
 
 
 @pytest.mark.usefixtures("small_blocks")
