@@ -18,9 +18,9 @@ import pyarrow as pa
 
 from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.publish.privacy.names import Names
+from deroman.models.arrays.columns import whole
 from deroman.normalize.evaluation.references import evaluate_file
 from deroman.normalize.formats.posts import read_columns
-from deroman.normalize.formats.tables.cells import whole
 from deroman.normalize.formats.tables.writers import write_table
 from deroman.normalize.options import Options
 

@@ -34,10 +34,8 @@ def check_apart(location: Location, output: Location) -> None:
             raise DeromanError(f"{shown(target)} is part of the input, which is never overwritten")
 
 
-def check_output(path: Path, *, force: bool, source: Path | None = None) -> None:
+def check_output(path: Path, *, force: bool) -> None:
     """Refuse, before any work is done, an output that would destroy something."""
-    if source:
-        check_apart(source, path)
     occupied = any(path.iterdir()) if path.is_dir() else path.is_file()
     if occupied and not force:
         raise DeromanError(f"{path} exists; add --force to replace it")
@@ -82,7 +80,7 @@ def new_file(path: Path, *, force: bool = False) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def new_folder(path: Path, *, force: bool, source: None = None) -> Iterator[Path]:
+def new_folder(path: Path, *, force: bool) -> Iterator[Path]:
     """A folder to fill. In an existing one, only files of the same names are replaced."""
     if path.exists() and not path.is_dir():
         raise DeromanError(f"{path} is a file; give a folder's name")

@@ -8,9 +8,9 @@ from deroman.flows.publish.dataset.choices import SPLITS, Choices
 from deroman.flows.publish.dataset.finishing import Finished
 from deroman.flows.store import Store
 from deroman.models.errors import DeromanError
+from deroman.normalize.formats.compression import format_suffix
 from deroman.normalize.formats.options import TABLE_SUFFIXES
-from deroman.normalize.formats.output import check_output
-from deroman.normalize.formats.source import format_suffix
+from deroman.normalize.formats.output import check_apart, check_output
 
 DATA = "data"
 CARD = "README.md"
@@ -34,7 +34,9 @@ def check_destination(store: Store, output: Path, choices: Choices, force: bool)
         raise DeromanError(f"{output} is a file; give a folder's name")
     if store.is_local and Path(store.root).resolve().is_relative_to(output.resolve()):
         raise DeromanError(f"{output} holds the store, which must not be published with the export")
-    check_output(output, force=force, source=Path(store.root) if store.is_local else None)
+    if store.is_local:
+        check_apart(Path(store.root), output)
+    check_output(output, force=force)
 
 
 def fetch_data(store: Store, finished: Sequence[Finished], folder: Path, format: str) -> None:

@@ -32,9 +32,9 @@ from deroman.flows.store.layout import WORK
 from deroman.flows.store.manifest import Manifest, Part
 from deroman.models.errors import DeromanError
 from deroman.models.pack import load_pack, resolve
+from deroman.normalize.formats.compression import format_suffix
 from deroman.normalize.formats.options import TABLE_SUFFIXES
 from deroman.normalize.formats.output import new_file, new_folder
-from deroman.normalize.formats.source import format_suffix
 from deroman.normalize.formats.tables.writers import write_table, write_tables
 from deroman.normalize.progress import shown
 
@@ -172,7 +172,7 @@ class Export(ClientOnly):
         choices, outcome, output = self._choices, self.outcome, self._output
         sizes = ", ".join(f"{split} {posts:,}" for split, posts in outcome.splits.items())
         outcome.notes.append(f"Wrote {output}: {sizes}.")
-        with new_folder(output, force=self._force, source=None) as folder:
+        with new_folder(output, force=self._force) as folder:
             destination.fetch_data(self.store, finished, folder, choices.format)
             text = card(outcome, choices, contents.packs_at_hand(self._manifest))
             (folder / destination.CARD).write_text(text, "utf-8")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from deroman.flows.publish.privacy.spans import PHONE, Span
 
 MIN_DIGITS = 7
-HINT = rf"\p{{Nd}}(?:[^\pL\pN]{{0,24}}\p{{Nd}}){{{MIN_DIGITS - 1}}}"
+HINT = rf"(?:\p{{Nd}}[^a-zA-Z]*){{{MIN_DIGITS}}}"
 
 _GAP = r"(?:\s{0,10}+(?:[^\w\s<>]|_){0,4}+\s{0,10}+)"
 _DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?\d|1[0-2])", r"(?:19|20)\d\d"

@@ -149,9 +149,14 @@ def _render(**values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["number"] = "{:,}".format
+    templates.filters |= {
+        "number": "{:,}".format,
+        "percent": lambda share: round(100 * share),
+        "compact": lambda n: f"{n:,.0f}" if n < 1e4 else f"{n / 1000:,.0f}k",
+    }
     return templates.get_template("page.html.jinja").render(
         charts=charts,
+        spellings_a_letter=spelling.SPELLINGS_A_LETTER,
         max_rows=MAX_ROWS,
         doubtful=DOUBTFUL,
         version=version("deroman"),

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +32,7 @@ class Letter:
     native: str
     uses: float
     typed: list[str]
-    prior: list[float]
+    prior: list[float | None]
     learned: list[float]
 
 
@@ -43,14 +43,14 @@ class Habit:
     native: str
     authors: dict[str, int]
     """For each spelling, how many authors use it more than any other."""
+    usual: list[tuple[str, float]]
+    """Each author's commonest spelling, and its share: 0 if they never wrote the letter."""
 
 
 @dataclass(frozen=True)
 class Differences:
     habits: list[Habit]
     authors: list[str]
-    shares: Array
-    """[author, spelling of each habit in turn]. NaN where the author never wrote the letter."""
 
 
 def _of_letters(counts: pa.Table, lang: str) -> pa.Table:
@@ -58,7 +58,7 @@ def _of_letters(counts: pa.Table, lang: str) -> pa.Table:
 
 
 def letters(counts: pa.Table, lang: str, pack: Pack | None) -> dict[str, list[Letter]]:
-    """For each style that is in real use. Without the pack, priors are NaN."""
+    """For each style that is in real use. Without the pack, priors are None."""
     seen: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     totals: Counter[str] = Counter()
     for row in _of_letters(counts, lang).to_pylist():
@@ -85,7 +85,7 @@ def _letter(native: str, seen: Counter[str], prior: Mapping[str, float] | None) 
     }
     ranked = sorted(peak, key=lambda typed: -peak[typed])[:SPELLINGS_A_LETTER]
     typed = [typed for typed in ranked if peak[typed] >= _MIN_SPELLING_SHARE]
-    priors = [prior.get(t, 0) if prior else np.nan for t in typed]
+    priors = [prior.get(t, 0) if prior else None for t in typed]
     return Letter(native, uses, typed, priors, [seen[t] / uses for t in typed])
 
 
@@ -121,25 +121,25 @@ def differences(habits: pa.Table) -> Differences | None:
         places = pc.index_in(rows["author"], names), pc.index_in(rows["typed"], spellings)
         np.add.at(counts, tuple(p.to_numpy() for p in places), rows["count"].to_numpy())
         totals = counts.sum(axis=1)
+        uses += totals
         favourites = counts[totals >= _MIN_USES].argmax(axis=1)
         fans = np.bincount(favourites, minlength=len(spellings))
         top = np.argsort(-fans, kind="stable")[:3]
         top = top[(fans[top] > 0) & (fans[top] >= _MIN_HABIT_SHARE * fans.sum())]
         # Leaving a letter out depends more on the word than on its writer.
         if len(typed := [t for t in top if spellings[t].as_py()]) > 1:
-            habit = Habit(native, {spellings[t].as_py(): int(fans[t]) for t in top})
-            shares = counts[:, top] / np.where(totals >= _MIN_USES, totals, np.nan)[:, None]
-            found.append((_disagreement(counts[:, typed]), habit, shares))
-            uses += totals
+            shares = counts.max(axis=1) / np.where(totals >= _MIN_USES, totals, np.inf)
+            usual = zip(spellings.take(counts.argmax(axis=1)).to_pylist(), shares, strict=True)
+            habit = Habit(native, {spellings[t].as_py(): int(fans[t]) for t in top}, list(usual))
+            found.append((_disagreement(counts[:, typed]), habit))
     if not found:
         return None
-    found = sorted(found, key=lambda item: -item[0])[:MAX_LETTERS]
-    active = np.argsort(-uses, kind="stable")[:MAX_AUTHORS]
-    shares = np.hstack([shares for *_, shares in found])[active[uses[active] > 0]]
+    chosen = [habit for _, habit in sorted(found, key=lambda item: -item[0])[:MAX_LETTERS]]
+    seen = [a for a in np.argsort(-uses, kind="stable") if any(h.usual[a][1] for h in chosen)]
     # Authors with like habits end up next to each other.
-    order = np.lexsort((np.nan_to_num(shares) < 0.5).T[::-1])
-    authors = names.take(active[order]).to_pylist()
-    return Differences([habit for _, habit, _ in found], authors, shares[order])
+    active = sorted(seen[:MAX_AUTHORS], key=lambda author: [h.usual[author][0] for h in chosen])
+    chosen = [replace(habit, usual=[habit.usual[author] for author in active]) for habit in chosen]
+    return Differences(chosen, names.take(active).to_pylist())
 
 
 def _disagreement(counts: Array) -> float:

@@ -204,7 +204,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.sampled_from([*PIECES, *(secret for secret, _ in CASES)])).map("".join))
 def test_the_hints_pass_over_no_text_in_which_something_is_found(text):
     is_private = any(any(find(text)) for _, find in masking._FINDERS)

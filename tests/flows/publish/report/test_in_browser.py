@@ -7,6 +7,7 @@ from tests.flows.publish.stores import add_posts, many, post
 
 pytestmark = pytest.mark.slow
 
+LONG_NAME = "comments_under_the_videos_of_a_channel_about_cooking_and_gardening.jsonl"
 # Where each word of a cell begins on the screen.
 LEFT_EDGES = """(cell, words) => words.map(word => {
     const nodes = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
@@ -33,7 +34,7 @@ def test_the_page_makes_no_request_and_arabic_reads_right_to_left(store, page, r
     arabic = post("ok ana fi new york delwa2ty :D", lang="arz")
     arabic["native"] = "ok انا فى new york دلوقتى :D"
     markup = post("privet", " <svg/onload=document.title='run'>", confidence=0.1)
-    add_posts(store, [arabic, markup, *many(5)])
+    add_posts(store, [arabic, markup, *many(5, source=LONG_NAME)])
     reported()
     requests, complaints = [], []
     tab.on("request", lambda request: requests.append(request.url))
@@ -50,3 +51,5 @@ def test_the_page_makes_no_request_and_arabic_reads_right_to_left(store, page, r
 
     tab.set_viewport_size({"width": 390, "height": 800})
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+    key = tab.locator(".legend li", has_text=LONG_NAME).bounding_box()
+    assert key["x"] >= 0 and key["x"] + key["width"] <= 390

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -10,7 +11,7 @@ from deroman.models.errors import DeromanError
 from tests.flows.posts import write_posts
 from tests.flows.publish.stores import CHAT, add_posts, many, post, published
 
-MARKUP = "<svg/onload=x>$\\oops$"
+MARKUP = "<svg/onload=x>$\\o$"
 
 
 def words(selector):
@@ -29,7 +30,7 @@ def test_a_real_run_is_exported_and_reported(store, out, tmp_path, run_on, expor
         for author, ch in (("Vera", "4"), ("Oleg", "4"), ("Nina", "ch"))
         for phrase in phrases
     ]
-    run_on(write_posts(tmp_path / "forum.jsonl", [*posts, "{broken vera@example.org"]))
+    summary = run_on(write_posts(tmp_path / "forum.jsonl", [*posts, "{broken vera@example.org"]))
     page = reported()
     export_to()
 
@@ -40,10 +41,13 @@ def test_a_real_run_is_exported_and_reported(store, out, tmp_path, run_on, expor
     assert words(page.css("#totals")) == "12 posts: 12 in Russian, 0 left alone."
     assert "2024-03-14" in words(page.css("#time svg"))
     assert "forum.jsonl 1" in words(page.css("#set-aside"))
-    assert "run 1: ru" in words(page.css("#fits svg"))
-    assert {"Prior", "Learned", "ч"} <= set(page.css(".spellings svg text::text").getall())
-    assert "ч 4 : 2; ch : 1" in words(page.css(".authors table"))
-    assert {row["author"] for row in rows} <= set(page.css(".authors svg text::text").getall())
+    assert page.css("#set-aside td.number::text").getall() == [str(summary.set_aside)]
+    assert "run 1: ru" in words(page.css("#fits .legend"))
+    assert re.search(
+        r"ч \d+ (4 6\d /\d+ ch 3\d|ch 3\d /\d+ 4 6\d) /", words(page.css(".spellings"))
+    )
+    assert "ч 4 : 2; ch : 1" in words(page.css(".authors .habits"))
+    assert {row["author"] for row in rows} <= set(page.css(".authors .heat th::text").getall())
     assert not any(name in page.get() for name in ("Vera", "gleb", "vera@"))
 
 
@@ -53,7 +57,7 @@ def test_whatever_users_wrote_stays_text(store, reported):
     CrawlState(opened, "vk", "vk").write(CHECKPOINT, checkpoint.model_dump_json().encode())
     page = reported()
     assert not page.css("[onload], script")
-    for place in ("#time svg", "#queries svg", "td.text", "td.native"):
+    for place in ("#time .legend", "#queries svg", "td.text", "td.native"):
         assert MARKUP in "".join(page.css(f"{place} ::text").getall())
     assert f"{MARKUP} vk 4 10 2.5" in words(page.css("#queries table"))
 
@@ -63,7 +67,7 @@ def test_chats_are_quoted_only_if_named(store, reported):
     add_posts(store, [post("sekret", source=name, extra=CHAT), post("privet")])
     page = reported()
     assert "sekret" not in words(page) and "Vera" not in page.get()
-    assert "chats 1" in words(page.css("#set-aside"))
+    assert "chats: 1." in words(page.css("#chats"))
     page = reported(named_chats=[name])
     assert "sekret" in words(page.css("td.text")) and "Vera" not in page.get()
 
@@ -93,3 +97,19 @@ def test_an_empty_store_is_an_error(store, page, reported):
     with Store(store).lock(), pytest.raises(DeromanError, match="no converted posts"):
         reported()
     assert not page.exists()
+
+
+def test_private_source_names_and_queries_are_not_shown(store, reported):
+    name = "gleb@mail.ru.csv"
+    opened = add_posts(store, [post("privet", source=name)])
+    checkpoint = Checkpoint(listings={"@gleb": Listing(requests=4, kept=10)})
+    CrawlState(opened, name, name).write(CHECKPOINT, checkpoint.model_dump_json().encode())
+    page = reported()
+    assert "gleb" not in page.get()
+    assert "<user> source-" in words(page.css("#queries table"))
+
+
+def test_a_store_that_cannot_be_written_has_a_page(store, reported):
+    add_posts(store, many(2)).delete_folder("keys")
+    (store / "keys").touch()  # not even root can make the key now
+    assert len(reported().css("td.native")) == 2

@@ -38,7 +38,7 @@ def test_the_letter_that_divides_authors_comes_first():
     found = differences(table(HABITS, rows))
     assert [habit.native for habit in found.habits] == ["ش", "و"]
     assert found.habits[0].authors == {"sh": 4, "ch": 2}
-    uses_ch = {author for author, row in zip(found.authors, found.shares, strict=True) if row[1]}
+    uses_ch = {name for n, name in enumerate(found.authors) if found.habits[0].usual[n][0] == "ch"}
     assert uses_ch == {"author0", "author1"}
 
 

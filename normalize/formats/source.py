@@ -1,3 +1,0 @@
-from deroman.normalize.formats.compression import format_suffix
-
-__all__ = ["format_suffix"]
