@@ -198,8 +198,10 @@ class _Trainer:
         prior, cased = self._prior(Pack(self._folder), learned)
         styles = {_STYLE: Style(cased, glyphs_of(prior, lone_apostrophe=self._deciphers))}
         manifest = replace(manifest, styles=styles, tagger="")
-        if prior.has_gaps and not self._base:  # the defaults were tuned for a script with vowels
-            manifest = replace(manifest, settings=bundled()[_PROVEN_WITH_GAPS].settings)
+        if prior.has_gaps and not self._base:
+            # Unwritten vowels need a wider search. That pack's scoring counts on a word table.
+            wide, scoring = bundled()[_PROVEN_WITH_GAPS].settings, manifest.settings.scoring
+            manifest = replace(manifest, settings=replace(wide, scoring=scoring))
         if self._deciphers:  # these describe ordinary romanization
             manifest = replace(manifest, prefixes=[], rewrites={})
         manifest.save(self._folder)

@@ -130,9 +130,9 @@ def test_a_new_pack_has_the_settings_of_a_bundled_one_like_it(greek, tmp_path):
     native = write(
         tmp_path / "ar.txt", [x.partition("\t")[2] for x in read_lines(WORDS / "apc.tsv")]
     )
-    assert (
-        train_pack(Material(native=[native]), tmp_path / "ar").settings == load_pack("arz").settings
-    )
+    settings = train_pack(Material(native=[native]), tmp_path / "ar").settings
+    assert settings.search == load_pack("arz").settings.search
+    assert settings.scoring == load_pack("ru").settings.scoring
 
 
 def test_a_wrong_keyboard_layout_is_cracked_from_500_lines(russian, tmp_path):
