@@ -123,8 +123,8 @@ def make_store(folder, posts, langs, posts_an_author):
         packs = {language.pack.version: share for language in languages}
         part = Part(*divmod(number, layout.SHARDS)[::-1], len(rows), size, len(rows), size, packs)
         manifest.put([part])
-        store.write_table(f"{layout.RAW}/{part.name}", rows.select(layout.RAW_SCHEMA.names))
-        normalized = rows.select(layout.NORMALIZED_SCHEMA.names)
+        store.write_table(f"{layout.RAW}/{part.name}", layout.labelled(rows, layout.RAW_SCHEMA))
+        normalized = layout.labelled(rows, layout.NORMALIZED_SCHEMA, from_chat=False)
         store.write_table(f"{layout.NORMALIZED}/{part.name}", normalized)
         store.write_table(f"{layout.HABITS}/{part.name}", habits)
         counts.append(add([habits.select(COUNTS.names)]))

@@ -1,17 +1,18 @@
-"""The flow of `deroman run`: read, shard, sample, count, adapt, decode."""
+"""The flow of `deroman run`: its tasks in order, and then the flow itself."""
 
 from prefect import flow, task
 
 from deroman.flows.decode import decoding, planning
 from deroman.flows.fit import counting
 from deroman.flows.fit.corpus import CorpusFit, sample_jobs
-from deroman.flows.ingest import reading, sharding
+from deroman.flows.ingest import matching, overlaps, reading, rewriting, sharding
 from deroman.flows.ingest.ingest import Ingest
 from deroman.flows.runtime import workers
 from deroman.flows.runtime.artifacts import conclude
 from deroman.flows.runtime.closing import expire_and_count
 from deroman.flows.runtime.resumable import Resumable
 from deroman.flows.runtime.stages import Stages
+from deroman.flows.store.parts import Changes
 
 
 @task(persist_result=False)
@@ -21,9 +22,33 @@ def read(job: Resumable[reading.ReadJob]) -> reading.ReadResult:
 
 
 @task(persist_result=False)
+def overlap(job: Resumable[overlaps.OverlapJob]) -> overlaps.OverlapResult:
+    """Count the posts that each new file shares with others, to find which it continues."""
+    return job.run(overlaps.overlap)
+
+
+@task(persist_result=False)
+def match(job: Resumable[matching.MatchJob]) -> matching.MatchResult:
+    """Tell new posts from repeats, and from better readings of stored ones."""
+    return job.run(matching.match)
+
+
+@task(persist_result=False)
+def rewrite(job: Resumable[rewriting.RewriteJob]) -> Changes:
+    """Take out the rows that a better reading replaces."""
+    return job.run(rewriting.rewrite)
+
+
+@task(persist_result=False)
 def shard(job: Resumable[sharding.ShardJob]) -> sharding.ShardResult:
-    """Drop repeats, and add the other posts to their shard's raw files."""
+    """Add the new posts to their shard's raw files."""
     return job.run(sharding.shard)
+
+
+@task(persist_result=False)
+def scrub(job: Resumable[rewriting.ScrubJob]) -> dict[str, str]:
+    """Clear forgotten people's names and words from the new posts' other columns."""
+    return job.run(rewriting.scrub)
 
 
 @task(persist_result=False)
@@ -59,9 +84,13 @@ def normalize(stages: Stages, ingest: Ingest) -> None:
         _convert_waiting_posts(stages)
     if ingest.survey.files:
         # Files that only the client has go through it into the store, a piece at a time.
-        on_client = stages.is_remote and not workers.all_see(stages.client, ingest.paths)
+        on_client = stages.is_remote and not workers.all_see(stages.client, ingest.files)
         spills = stages.map(read, ingest.read_jobs(), on_client=on_client)
-        ingest.commit(spills, stages.map(shard, ingest.shard_jobs(spills)), summary)
+        shared = stages.map(overlap, ingest.overlap_jobs(spills))
+        verdicts = stages.map(match, ingest.match_jobs(shared))
+        changes = stages.map(rewrite, ingest.rewrite_jobs(verdicts))
+        parts = stages.map(shard, ingest.shard_jobs(changes))
+        ingest.commit(stages.map(scrub, ingest.scrub_jobs(parts)), summary)
     _convert_waiting_posts(stages)
     expire_and_count(store, ingest.keep_days, summary)
     conclude("deroman-summary", summary.lines(), summary.failed)

@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 
 from deroman.flows.decode.unconverted import work_in
 from deroman.flows.ingest.ingest import Ingest
-from deroman.flows.ingest.inputs import Input, survey
+from deroman.flows.ingest.inputs import Input, Renewal, survey
 from deroman.flows.runtime import packs
 from deroman.flows.runtime.closing import expire_and_count
 from deroman.flows.runtime.summary import SourcesFailed, Summary
@@ -17,7 +17,7 @@ from deroman.flows.store.repair import check_files, explained_damage
 from deroman.normalize.options import Options
 from deroman.normalize.progress import shown
 
-__all__ = ["Input", "Summary", "run"]
+__all__ = ["Input", "Renewal", "Summary", "run"]
 
 
 def run(
@@ -26,7 +26,7 @@ def run(
     *,
     inbox: Options | None = None,
     keep_days: Mapping[str, float] | None = None,
-    rebuild: bool = False,
+    rebuild: bool | Renewal = False,
     services: Services | None = None,
     failed: Mapping[str, str] | None = None,
     progress: bool = False,
@@ -34,6 +34,7 @@ def run(
     """Take in what is new in the inputs and the inbox, and convert it.
 
     `inbox` gives the options for the inbox's posts; without it each source keeps those it had.
+    `rebuild` converts every post again; as a `Renewal`, with new options for the store's inputs.
     `keep_days` is by source. `failed` names sources that have failed before this call, with the
     reasons, for the summary. An input that fails joins them, and does not stop the others.
     The caller may hold `store.lock()` already, if it passes that same `Store`.
@@ -44,11 +45,17 @@ def run(
     for options in {given.options for given in inputs} | ({inbox} if inbox else set()):
         packs.versions_for(options)  # refuses an unknown language before anything is stored
 
-    with store.lock(), explained_damage(store), shown() if progress else nullcontext():
-        check_files(store, rebuild)
+    with (
+        store.lock(recover=bool(rebuild)),
+        explained_damage(store),
+        shown() if progress else nullcontext(),
+    ):
+        check_files(store, bool(rebuild))
         manifest = store.manifest()
         before = manifest.model_copy(deep=True)
-        manifest.rebuilding |= rebuild and bool(manifest.parts)
+        manifest.rebuilding |= bool(rebuild and manifest.parts)
+        if isinstance(rebuild, Renewal):
+            rebuild.apply(store, manifest)
         found = survey(store, manifest, inputs, inbox)
         if manifest != before:
             store.save(manifest)

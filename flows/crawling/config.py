@@ -1,9 +1,11 @@
 """The config file of `run --config`, `crawl` and `schedule`."""
 
 import glob
+import re
 import tomllib
 from dataclasses import fields
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -23,10 +25,12 @@ from deroman.crawler.sources import AnyCrawledSource, CrawledSource, Settings, S
 from deroman.models.errors import DeromanError
 from deroman.models.registry import resolve
 from deroman.normalize.candidates.user_words import read_words
+from deroman.normalize.formats.locations import Location, list_files
 from deroman.normalize.formats.options import FORMATS, ReadOptions
 from deroman.normalize.options import Options
 
 PLAINER = {"extra_forbidden": "there is no such key", "missing": "this key is missing"}
+_ESCAPED = re.compile(r"\[([*?\[])\]")
 
 
 def _beside_config(place: str, info: ValidationInfo) -> str:
@@ -65,7 +69,7 @@ class FilesSource(SourceConfig):
     @classmethod
     def _starts_beside_config(cls, pattern: str, info: ValidationInfo) -> str:
         if "://" in pattern:
-            raise ValueError("must be a pattern of local files, not a URL")
+            return pattern
         return str(glob.escape(str(info.context)) / Path(pattern).expanduser())
 
     @field_validator("format")
@@ -87,10 +91,22 @@ class FilesSource(SourceConfig):
     def read_options(self) -> ReadOptions:
         return ReadOptions(**{key.name: getattr(self, key.name) for key in fields(ReadOptions)})
 
-    def files(self) -> list[Path]:
+    def files(self) -> list[Location]:
+        """None at all is no fault, but a folder that is not there is."""
+        if "://" in self.glob:
+            try:
+                return [file.location for file in list_files(self.glob)]
+            except DeromanError as error:
+                if error.__cause__:
+                    raise
+                return []  # an object store has no empty folders
+        parts = Path(self.glob).parent.parts
+        fixed = takewhile(lambda part: not glob.has_magic(_ESCAPED.sub("", part)), parts)
+        if not (folder := Path(*(_ESCAPED.sub(r"\1", part) for part in fixed))).is_dir():
+            raise DeromanError(f"there is no folder {folder}")
         # Unlike pathlib's, this glob skips hidden files, as which copies in progress are written.
         matches = map(Path, glob.glob(self.glob, recursive=True))  # noqa: PTH207
-        return sorted(path for path in matches if path.is_file())
+        return [*sorted(path for path in matches if path.is_file())]
 
 
 class Config(Settings):

@@ -15,7 +15,7 @@ from deroman.flows.crawling.state import CrawlState
 from deroman.flows.runtime.client_only import ClientOnly
 from deroman.flows.runtime.summary import SourcesFailed
 from deroman.flows.services.prefect_client import calling_prefect
-from deroman.flows.store import Store, identity
+from deroman.flows.store import Store, blocklist
 from deroman.normalize.converter import converter_for
 
 
@@ -34,7 +34,7 @@ class Crawl(ClientOnly):
         def detect(source: str, texts: pa.Array, authors: pa.Array) -> pa.Array:
             # Dropped here, a forgotten author's post does not even wait in the inbox.
             posts = pa.table({"source": pa.repeat(source, len(authors)), "author": authors})
-            unwanted = identity.is_forgotten(posts, forgotten)
+            unwanted = blocklist.is_forgotten(posts, forgotten)
             return pc.if_else(unwanted, None, converter.languages(texts, authors))
 
         return [

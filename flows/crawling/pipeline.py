@@ -7,6 +7,8 @@ from deroman.flows.crawling.jobs import crawl, failures
 from deroman.flows.run import Input, Summary, run
 from deroman.flows.services import services
 from deroman.flows.store import Store
+from deroman.models.errors import DeromanError
+from deroman.normalize.formats.locations import shown
 
 
 def run_config(
@@ -17,30 +19,34 @@ def run_config(
     opened = Store(store or config.store)
     with services(workers, scheduler) as running, opened.lock():
         outcomes = crawl(config, opened) if config.crawled else []
-        inputs, notes = _file_inputs(config, opened)
+        inputs, notes, failed = _file_inputs(config, opened)
         summary = run(
             opened,
             inputs,
             inbox=config.options(),
             keep_days={e.source: e.keep_days for e in config.sources if e.keep_days},
             services=running,
-            failed=failures(outcomes),
+            failed=failures(outcomes) | failed,
             progress=True,
         )
     summary.notes[:0] = [*map(str, outcomes), *notes]
     return summary
 
 
-def _file_inputs(config: Config, store: Store) -> tuple[list[Input], list[str]]:
-    """The files of the `files` sources, and a note on each source that has none."""
-    inputs, notes = [], []
-    own = Path(store.root).resolve()
+def _file_inputs(config: Config, store: Store) -> tuple[list[Input], list[str], dict[str, str]]:
+    """The files of the `files` sources, a note on each that has none, and why any failed."""
+    inputs, notes, failed = [], [], {}
     for entry in config.sources:
         if isinstance(entry, FilesSource):
-            options = config.options(entry.languages)
-            reading = entry.read_options()
-            files = [file for file in entry.files() if not file.resolve().is_relative_to(own)]
+            options, reading = config.options(entry.languages), entry.read_options()
+            try:
+                files = [file for file in entry.files() if not store.holds(file)]
+            except DeromanError as error:
+                failed[entry.label] = str(error)
+                continue
             inputs += [Input(file, entry.source, options, reading) for file in files]
             if not files:
-                notes.append(f"{entry.label}: no file outside the store matches {entry.glob}")
-    return inputs, notes
+                notes.append(
+                    f"{entry.label}: no file outside the store matches {shown(entry.glob)}"
+                )
+    return inputs, notes, failed

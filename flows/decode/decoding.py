@@ -9,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from deroman.flows.decode.differences import Differences
 from deroman.flows.decode.unconverted import by_options, first_row, waiting_rows
 from deroman.flows.runtime.packs import Versions, checked_engine, model_name
 from deroman.flows.store import Store, identity
 from deroman.flows.store.layout import HABITS, HABITS_SCHEMA, NORMALIZED, NORMALIZED_SCHEMA
 from deroman.flows.store.manifest import Manifest, Part
+from deroman.flows.store.parts import tally_of
 from deroman.normalize.adaptation import counts
 from deroman.normalize.adaptation.corpus import Fit
 from deroman.normalize.formats.protected_parts import Masked
@@ -55,6 +57,7 @@ class DecodeResult:
     """A staged file of the authors' hashes."""
     languages: dict[str, int] = field(default_factory=dict)
     words: int = 0
+    differences: Differences = field(default_factory=Differences)
 
 
 class _Batch:
@@ -132,6 +135,8 @@ def decode(store: Store, folder: str, job: DecodeJob) -> DecodeResult:
         start, end = batch.starts[place : place + 2]
         own_habits = habits.filter(pa.array(homes == place))
         tables = _grown(store, batch.manifest, part, posts[start:end], own_habits)
+        if batch.manifest.rebuilding:
+            result.differences.compare(store, part, tables[NORMALIZED])
         for name, table in tables.items():
             result.staged[f"{name}/{part.name}"] = f"{folder}/{name}-{part.name}"
             store.write_table(f"{folder}/{name}-{part.name}", table)
@@ -157,11 +162,6 @@ def _grown(
         rows = pa.concat_tables([store.read_table(f"{NORMALIZED}/{part.name}"), rows])
         habits = counts.add([store.read_table(f"{HABITS}/{part.name}"), habits])
     return {NORMALIZED: rows, HABITS: habits}
-
-
-def tally_of(column: pa.ChunkedArray) -> dict[str, int]:
-    found = pc.value_counts(column.drop_null()).to_pylist()
-    return {entry["values"]: entry["counts"] for entry in found}
 
 
 def _words(texts: pa.ChunkedArray) -> int:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.decode.decoding import DecodeJob, DecodeResult, FittedModel
+from deroman.flows.decode.differences import MAX_EXAMPLES
 from deroman.flows.decode.unconverted import first_row, work_in
 from deroman.flows.fit.corpus import CorpusFit
 from deroman.flows.ingest.partitioning import grouped
@@ -44,6 +45,10 @@ def commit(
         staged |= result.staged
         summary.words += result.words
         summary.languages.update(result.languages)
+    if manifest.rebuilding:
+        differences = [result.differences for result in results]
+        summary.changed = sum(some.count for some in differences)
+        summary.examples = [pair for some in differences for pair in some.examples][:MAX_EXAMPLES]
     manifest.put(part for result in results for part in result.parts)
     # A rebuild leaves no model of options that nothing has any more.
     old = [*store.sizes(COUNTS), *store.sizes(MODELS)] if manifest.rebuilding else []

@@ -1,130 +1,196 @@
 """The first half of a run: new posts go from files and the inbox into raw."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import pairwise
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from deroman.flows.ingest import reading, sharding
+from deroman.flows.ingest import matching, overlaps, reading, rewriting, sharding
 from deroman.flows.ingest.inputs import Survey
+from deroman.flows.ingest.lineage import Lineage
 from deroman.flows.ingest.partitioning import grouped
+from deroman.flows.ingest.reading import Contents
+from deroman.flows.ingest.rejects import stage_rejects
+from deroman.flows.ingest.signatures import ROW_BITS
+from deroman.flows.ingest.sources import Placement, Registrar
 from deroman.flows.runtime.client_only import ClientOnly
 from deroman.flows.runtime.summary import Summary
-from deroman.flows.store import Store, identity
-from deroman.flows.store.layout import RAW, SET_ASIDE
+from deroman.flows.store import Store, blocklist, traces
+from deroman.flows.store.layout import RAW, REMOVED, TRACES
 from deroman.flows.store.logs import stage_appended
-from deroman.flows.store.manifest import Manifest, Tally
+from deroman.flows.store.manifest import Tally
+from deroman.flows.store.parts import Changes
 
 JOB_BYTES = 32_000_000
 """Small files share a reading task up to this size."""
+MATCH_POSTS = 500_000
+REWRITE_ROWS = 500_000
 
 
 class Ingest(ClientOnly):
-    """Plans the jobs that read and shard the surveyed files, and commits their results."""
+    """Plans each stage's jobs from the results of the one before, and commits them all at once."""
 
     def __init__(self, store: Store, survey: Survey, keep_days: Mapping[str, float]) -> None:
         self.store, self.survey, self.keep_days = store, survey, keep_days
-        self.paths = [Path(file.pieces[0].info.location) for file in survey.files if file.pieces]
+        self.files = [file.info for file in survey.files if file.pieces]
+        self._tally, self._changes = Tally(), Changes()
+        self._contents: dict[int, Contents] = {}
+        self._placements: dict[int, Placement] = {}
+        self._failed: dict[int, str] = {}
 
     def read_jobs(self) -> list[reading.ReadJob]:
-        portions = [
-            reading.Portion(
-                number, f.name, f.source, f.input, f.stamp, f.size // max(1, len(f.pieces)), piece
-            )
-            for number, f in enumerate(self.survey.files)
-            for piece in f.pieces or [None]
-        ]
-        groups = grouped(portions, lambda portion: portion.size, JOB_BYTES)
-        return [reading.ReadJob(number, tuple(group)) for number, group in enumerate(groups)]
+        self._manifest = self.store.manifest()
+        self._portions: list[reading.Portion] = []
+        for number, file in enumerate(self.survey.files):
+            size = file.size // max(1, len(file.pieces))
+            ending = 0 if file.previous is None else self._manifest.files[file.previous].ending
+            for piece in file.pieces or [None]:
+                place = len(self._portions)
+                self._portions.append(
+                    reading.Portion(place, number, file.name, size, piece, ending)
+                )
+        groups = grouped(self._portions, lambda portion: portion.size, JOB_BYTES)
+        return [reading.ReadJob(tuple(group)) for group in groups]
 
-    def shard_jobs(self, read: list[reading.ReadResult]) -> list[sharding.ShardJob]:
-        failed = tuple(sorted(_failures(self.survey, _counts_by_file(read))))
-        spills = [spill for result in read for spill in result.spills]
-        shared = tuple(s.name for s in spills), failed, tuple(sorted(self.keep_days.items()))
-        return [sharding.ShardJob(tuple(some), *shared) for some in sharding.plan_slices(spills)]
+    def overlap_jobs(self, read: list[reading.ReadResult]) -> list[overlaps.OverlapJob]:
+        self._spills = [spill for result in read for spill in result.spills]
+        self._rejects = [reject for result in read for reject in result.rejects]
+        contents, starts = [Contents() for _ in self.survey.files], []
+        parts = (some for result in read for some in result.contents)
+        for portion, some in zip(self._portions, parts, strict=True):
+            starts.append(contents[portion.file].posts)
+            contents[portion.file].add(some)
+        self._failed = _failures(self.survey, contents)
+        self._contents = {n: some for n, some in enumerate(contents) if n not in self._failed}
 
-    def commit(
-        self, read: list[reading.ReadResult], sharded: list[sharding.ShardResult], summary: Summary
-    ) -> None:
-        store, survey, manifest = self.store, self.survey, self.store.manifest()
-        counts = _counts_by_file(read)
-        failed = _failures(survey, counts)
-        summary.failed |= {survey.files[number].name: why for number, why in failed.items()}
+        count = -(-sum(some.posts for some in self._contents.values()) // MATCH_POSTS)
+        edges = [2**64 * number // count for number in range(count + 1)] if count else []
+        shared = tuple(s.signatures for s in self._spills), tuple(starts), tuple(self._failed)
+        self._ranges = [overlaps.NewPosts((low, end - 1), *shared) for low, end in pairwise(edges)]
+        files, known = self.survey.files, self._manifest.files
+        logs = tuple(-1 if file.previous is None else known[file.previous].log for file in files)
+        ends = tuple((some.first, some.last) for some in contents)
+        former = tuple(number for number, file in enumerate(files) if file.is_former_reading)
+        return [overlaps.OverlapJob(posts, logs, ends, former) for posts in self._ranges]
 
-        tally = Tally()
-        emptied = []
-        manifest.inputs = survey.inputs
-        for number, file in enumerate(survey.files):
-            if number not in failed:
-                tally.read += counts[number].posts + counts[number].rejects
-                tally.set_aside += counts[number].rejects
-                if file.pieces:
-                    manifest.inputs[file.input].stamps[file.name] = file.stamp
-                else:
-                    emptied.append(file.name)
+    def match_jobs(self, found: list[overlaps.OverlapResult]) -> list[matching.MatchJob]:
+        totals: dict[tuple[int, int, str], overlaps.Overlap] = {}
+        for one in (one for result in found for one in result.overlaps):
+            if (total := totals.setdefault((one.file, one.other, one.basis), one)) is not one:
+                total.add(one)
+        by_file: defaultdict[int, list[overlaps.Overlap]] = defaultdict(list)
+        for _, total in sorted(totals.items()):
+            by_file[total.file].append(total)
+        links = Lineage(self._manifest.files, self.survey, self._contents, by_file).links()
+        registrar = Registrar(self._manifest, self.survey, self._contents, links)
+        self._placements, self._notes = registrar.placements, registrar.notes
+        files = tuple(self._placements.items())
+        pairs = zip(self._ranges, found, strict=True)
+        return [matching.MatchJob(posts, result.stored, files) for posts, result in pairs]
 
-        rejects = [name for result in read for file, name in result.rejects if file not in failed]
-        staged = stage_appended(store, SET_ASIDE, _new_rejects(store, manifest, rejects))
-        parts = []
-        next_number = Counter({part.shard: part.number + 1 for part in manifest.parts})
-        for result in sharded:
+    def rewrite_jobs(self, matched: list[matching.MatchResult]) -> list[rewriting.RewriteJob]:
+        self._matched = matched
+        self._tally.superseded = sum(result.superseded for result in matched)
+        removals = tuple(result.removals for result in matched if result.removals)
+        places: set[int] = set()
+        for name in removals:
+            places.update(np.unique(rewriting.removed_rows(self.store, name) >> ROW_BITS).tolist())
+        keys = (self.store.read_table(name)["key"].drop_null() for name in removals)
+        self._changes.drop_corrections(self.store, keys)
+        groups = grouped(sorted(places), lambda p: self._manifest.parts[p].rows, REWRITE_ROWS)
+        return [rewriting.RewriteJob(tuple(group), removals) for group in groups]
+
+    def shard_jobs(self, rewritten: list[Changes]) -> list[sharding.ShardJob]:
+        manifest, changes = self._manifest, self._changes
+        self._next_numbers = Counter({part.shard: part.number + 1 for part in manifest.parts})
+        changes.add(rewritten)
+        manifest.put(changes.parts)
+        last = {part.shard: part for part in manifest.parts}.values()
+        raw = {f"{RAW}/{part.name}": part for part in last if sharding.is_open(part)}
+        names = [alias for result in self._matched for alias in result.aliases]
+        aliases = sorted({entry for alias in names for entry in blocklist.entries(*alias)})
+        manifest.forgotten = sorted({*manifest.forgotten, *aliases})
+        files = [(n, p.source, p.input, p.entry) for n, p in self._counted_files().items()]
+        shared = (
+            tuple(spill.posts for spill in self._spills),
+            tuple(result.verdicts for result in self._matched if result.verdicts),
+            tuple(files),
+            tuple(manifest.inboxes()),
+            tuple((part, changes.staged.get(name, name)) for name, part in raw.items()),
+            tuple(aliases),
+            tuple(sorted(self.keep_days.items())),
+        )
+        slices = sharding.plan_slices(self._spills) if self._ranges else []
+        return [sharding.ShardJob(tuple(some), *shared) for some in slices]
+
+    def scrub_jobs(self, sharded: list[sharding.ShardResult]) -> list[rewriting.ScrubJob]:
+        self._sharded = sharded
+        self._traces = tuple(result.traces for result in sharded if result.traces)
+        if not self._traces and not self.store.sizes(TRACES):
+            return []
+        files = (tuple(name for _, name in result.parts) for result in sharded)
+        return [rewriting.ScrubJob(some, self._traces) for some in files if some]
+
+    def commit(self, scrubbed: list[dict[str, str]], summary: Summary) -> None:
+        store, manifest, changes, tally = self.store, self._manifest, self._changes, self._tally
+        cleaned = {old: new for some in scrubbed for old, new in some.items()}
+        for result in self._sharded:
             tally.add(result.tally)
             for part, name in result.parts:
                 if part.number == sharding.NEW:
-                    part.number = next_number[part.shard]
-                    next_number[part.shard] += 1
-                parts.append(part)
-                staged[f"{RAW}/{part.name}"] = name
-        manifest.put(parts)
+                    part.number = self._next_numbers[part.shard]
+                    self._next_numbers[part.shard] += 1
+                changes.parts.append(part)
+                changes.staged[f"{RAW}/{part.name}"] = cleaned.get(name, name)
+        blocked = (entry for result in self._sharded for entry in result.blocked)
+        manifest.forgotten = sorted({*manifest.forgotten, *blocked})
+        refused = (store.read_table(r.tombstones) for r in self._sharded if r.tombstones)
+        changes.staged |= stage_appended(store, REMOVED, refused)
+        if self._traces:
+            found = pa.concat_tables(map(store.read_table, self._traces))
+            changes.staged |= traces.stage_new(store, found)
 
+        files, counted = self.survey.files, self._counted_files()
+        rejects = [(counted[file].source, name) for file, name in self._rejects if file in counted]
+        whole = [(placed.source, files[n].name) for n, placed in counted.items() if files[n].grew]
+        changes.staged |= stage_rejects(store, rejects, whole, manifest.forgotten)
+        changes.deleted += [files[number].name for number in counted if not files[number].pieces]
+        for contents in map(self._contents.__getitem__, counted):
+            tally.read += contents.posts + contents.rejects
+            tally.set_aside += contents.rejects
+            self._notes += contents.notes
+        summary.notes += dict.fromkeys(self._notes)
+        summary.failed |= {files[n].name: why for n, why in self._failed.items() if why}
+
+        manifest.put(changes.parts)
         # Whichever run converts these posts reports them, so that its counts balance.
         (manifest.unreported if manifest.unconverted() else summary).add(tally)
-        store.commit(manifest, staged, emptied)
+        changes.commit(store, manifest)
+
+    def _counted_files(self) -> dict[int, Placement]:
+        return {n: placed for n, placed in self._placements.items() if not placed.is_former_reading}
 
 
-def _counts_by_file(results: list[reading.ReadResult]) -> dict[int, reading.FileCount]:
-    counts: dict[int, reading.FileCount] = {}
-    for result in results:
-        for number, count in result.files.items():
-            total = counts.setdefault(number, reading.FileCount())
-            total.posts += count.posts
-            total.rejects += count.rejects
-            total.first_reject = total.first_reject or count.first_reject
-            total.error = total.error or count.error
-    return counts
-
-
-def _failures(survey: Survey, counts: dict[int, reading.FileCount]) -> dict[int, str]:
+def _failures(survey: Survey, contents: list[Contents]) -> dict[int, str]:
     """Why files failed, by number. A folder may have files without posts, but not only those."""
-    posts: Counter[int] = Counter()
-    for number, file in enumerate(survey.files):
-        posts[file.input] += counts[number].posts
     failed = {}
-    for number, file in enumerate(survey.files):
-        count, known = counts[number], survey.inputs[file.input]
-        is_known_folder = set(known.stamps) - {file.name}
-        if count.error:
-            failed[number] = count.error
-        elif file.pieces and not posts[file.input] and not is_known_folder:
-            cause = f" ({count.rejects:,} malformed; {count.first_reject})" if count.rejects else ""
-            failed[number] = f"it holds no posts{cause}"
+    for given in survey.inputs:
+        has_posts = given.has_unchanged_files or any(contents[n].posts for n in given.files)
+        for number in given.files:
+            file, held = survey.files[number], contents[number]
+            was_emptied = file.previous is not None and not held.rejects
+            if file.is_former_reading:
+                if held.error or number - 1 in failed or not contents[number - 1].posts:
+                    failed[number] = ""
+            elif held.error:
+                failed[number] = held.error
+            elif (
+                file.pieces and not held.posts and (held.rejects or not (has_posts or was_emptied))
+            ):
+                cause = (
+                    f" ({held.rejects:,} malformed; {held.first_reject})" if held.rejects else ""
+                )
+                failed[number] = f"it holds no posts{cause}"
     return failed
-
-
-def _new_rejects(store: Store, manifest: Manifest, names: list[str]) -> Iterator[pa.Table]:
-    """The staged rejects, less those that an earlier reading of their file has set aside."""
-    stored = list(store.sizes(SET_ASIDE))
-    for name in names:
-        rejects = store.read_table(name)
-        if identity.has_forgotten_authors(rejects["source"][0].as_py(), manifest.forgotten):
-            # Nobody can tell whose a malformed record is, so only its place and reason are kept.
-            place = rejects.schema.get_field_index("record")
-            rejects = rejects.set_column(place, "record", pa.nulls(len(rejects), pa.string()))
-        columns = ["source", "file", "place", "reason", "record"]
-        for earlier in stored:
-            known = identity.joined(*store.read_table(earlier, columns).columns)
-            ours = identity.joined(*rejects.select(columns).columns)
-            rejects = rejects.filter(pc.invert(pc.is_in(ours, known)))
-        yield rejects

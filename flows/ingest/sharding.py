@@ -1,7 +1,7 @@
-"""Gather a range of positions from the spills, drop the repeats, and stage new raw parts."""
+"""Gather a range of positions from the spills, and stage raw parts of the posts that are wanted."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -9,19 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.ingest import partitioning
-from deroman.flows.ingest.reading import SAMPLES_A_SPILL, Spill, read_range
-from deroman.flows.store import Store, identity
-from deroman.flows.store.identity import SHARD_SPAN, TEXT_BITS
-from deroman.flows.store.layout import RAW, RAW_SCHEMA, SHARDS
-from deroman.flows.store.manifest import Manifest, Part, Tally
-from deroman.flows.store.retention import is_expired
+from deroman.flows.ingest.matching import VERDICTS, Outcome
+from deroman.flows.ingest.reading import POST_SPILL, SAMPLES_A_SPILL, Spill
+from deroman.flows.ingest.spills import read_range
+from deroman.flows.store import Store, blocklist, identity
+from deroman.flows.store.identity import SHARD_SPAN
+from deroman.flows.store.layout import RAW_SCHEMA, SHARDS, labelled
+from deroman.flows.store.manifest import Part, Tally
+from deroman.flows.store.parts import in_parts, tombstones, with_raw
+from deroman.flows.store.retention import horizons_for, is_expired
+from deroman.flows.store.traces import traces_of
+from deroman.normalize.adaptation.partitioning import boundaries
 
 SLICE_BYTES = 64_000_000
 """As much of a shard as a task holds in memory."""
 JOB_BYTES = 24_000_000
 """Smaller slices share a task up to this size."""
-PART_TEXT_BYTES = 2_500_000
-PART_BYTES = 30_000_000
 OPEN_ROWS = 10_000
 OPEN_TEXT_BYTES = 1_000_000
 """A shard's last part takes more posts while it is under both of these."""
@@ -43,7 +46,14 @@ class Slice:
 class ShardJob:
     slices: tuple[Slice, ...]
     spills: tuple[str, ...]
-    failed_files: tuple[int, ...]
+    verdicts: tuple[str, ...]
+    files: tuple[tuple[int, str, int, int], ...]
+    """For each file whose posts count: its number, source, input and entry."""
+    inboxes: tuple[int, ...]
+    tails: tuple[tuple[Part, str], ...]
+    """The parts that can take more posts, with their raw files."""
+    aliases: tuple[str, ...]
+    """Entries that this run adds to the blocklist."""
     keep_days: tuple[tuple[str, float], ...]
 
 
@@ -52,6 +62,11 @@ class ShardResult:
     tally: Tally = field(default_factory=Tally)
     parts: list[tuple[Part, str]] = field(default_factory=list)
     """Each new or grown part, with its staged raw file."""
+    tombstones: str | None = None
+    traces: str | None = None
+    """Staged files about the posts that were left out."""
+    blocked: list[str] = field(default_factory=list)
+    """Entries for the ids of those who had been blocked by name."""
 
 
 def plan_slices(spills: Sequence[Spill]) -> list[list[Slice]]:
@@ -64,83 +79,99 @@ def plan_slices(spills: Sequence[Spill]) -> list[list[Slice]]:
     for shard in range(SHARDS):
         if size := sum(spill.shard_bytes[shard] for spill in spills):
             inside = samples // SHARD_SPAN == shard
-            here = samples[inside]
             edges = {shard * SHARD_SPAN, (shard + 1) * SHARD_SPAN}
-            for cut in partitioning.cuts(here, sizes[inside], SLICE_BYTES):
-                before, after = int(here[cut - 1]), int(here[cut])
-                one_author = before >> TEXT_BITS == after >> TEXT_BITS
-                edges.add(after if one_author else after >> TEXT_BITS << TEXT_BITS)
+            edges.update(boundaries(samples[inside], sizes[inside], SLICE_BYTES))
             share = size // (len(edges) - 1)
             slices += [Slice(low, end - 1, share) for low, end in pairwise(sorted(edges))]
     return partitioning.grouped(slices, lambda one: one.size, JOB_BYTES)
 
 
-def shard(store: Store, folder: str, job: ShardJob) -> ShardResult:
-    manifest = store.manifest()
-    result = ShardResult()
-    low, high = job.slices[0].low, job.slices[-1].high
-    posts = pa.concat_tables(read_range(store, name, low, high) for name in job.spills)
-    posts = _wanted(posts, job, manifest, result.tally)
-    positions = posts["position"].to_numpy()
-    for one in job.slices:
-        number = one.low // SHARD_SPAN
-        parts = manifest.shard(number)
-        here = posts.filter(pa.array((positions >= one.low) & (positions <= one.high)))
-        new = _new_posts(store, here.combine_chunks(), parts)
-        result.tally.written += len(new)
-        result.tally.repeated += len(here) - len(new)
-        # Of a shard's slices only the first may grow its last part.
-        tail = parts[-1] if parts and one.low % SHARD_SPAN == 0 and _is_open(parts[-1]) else None
-        for rows in _in_parts(new):
-            part = tail or Part(number, NEW)
-            if tail:
-                rows = pa.concat_tables([store.read_table(f"{RAW}/{tail.name}"), rows])
-                tail = None
-            name = f"{folder}/raw-{len(result.parts)}.parquet"
-            store.write_table(name, rows)
-            text_bytes = int(partitioning.lengths(rows["text"]).sum())
-            result.parts.append((replace(part, rows=len(rows), text_bytes=text_bytes), name))
-    return result
-
-
-def _is_open(part: Part) -> bool:
+def is_open(part: Part) -> bool:
     return part.rows < OPEN_ROWS and part.text_bytes < OPEN_TEXT_BYTES
 
 
-def _wanted(posts: pa.Table, job: ShardJob, manifest: Manifest, tally: Tally) -> pa.Table:
-    if job.failed_files:
-        failed = pc.is_in(posts["file"], pa.array(job.failed_files, pa.int32()))
-        posts = posts.filter(pc.invert(failed))
-    unwanted = pc.or_(
-        identity.is_forgotten(posts, manifest.forgotten),
-        is_expired(posts, dict(job.keep_days), now=posts["read_at"]),
+def shard(store: Store, folder: str, job: ShardJob) -> ShardResult:
+    result = ShardResult()
+    posts = _wanted(store, folder, job, _judged_posts(store, job), result)
+    positions, tails = posts["position"].to_numpy(), {p.shard: (p, name) for p, name in job.tails}
+    for one in job.slices:
+        here = posts.filter((positions >= one.low) & (positions <= one.high)).combine_chunks()
+        new = _as_raw(here)
+        # Of a shard's slices only the first may grow its last part.
+        tail = tails.get(one.low // SHARD_SPAN) if one.low % SHARD_SPAN == 0 else None
+        for some in in_parts(new, here["position"].to_numpy(), here["order"].to_numpy()):
+            part, rows = Part(one.low // SHARD_SPAN, NEW), new.take(some)
+            if tail:
+                part, rows, tail = (
+                    tail[0],
+                    pa.concat_tables([store.read_table(tail[1]), rows]),
+                    None,
+                )
+            name = f"{folder}/raw-{len(result.parts)}.parquet"
+            store.write_table(name, rows)
+            result.parts.append((with_raw(part, rows), name))
+    return result
+
+
+def _judged_posts(store: Store, job: ShardJob) -> pa.Table:
+    """The job's posts, each with its verdict and its place in the manifest."""
+    wanted = job.slices[0].low, job.slices[-1].high
+    posts = read_range(store, job.spills, POST_SPILL, "position", wanted)
+    schema = pa.schema(
+        [("number", pa.int32()), *map(RAW_SCHEMA.field, ("source", "input", "file"))]
     )
-    tally.unwanted = tally.set_aside = pc.sum(unwanted, min_count=0).as_py()
-    return posts.filter(pc.invert(unwanted)) if tally.unwanted else posts
+    files = pa.table([list(column) for column in zip(*job.files, strict=True)], schema=schema)
+    places = pc.index_in(posts["file"], files["number"])
+    if places.null_count:
+        posts, places = posts.filter(places.is_valid()), places.drop_null()
+    verdicts = read_range(store, job.verdicts, VERDICTS, "position", wanted)
+    verdicts = verdicts.drop_columns(["position", "order"]).take(
+        pc.index_in(posts["order"], verdicts["order"])
+    )
+    tables = posts.drop_columns("file"), files.drop_columns("number").take(places), verdicts
+    return pa.table({name: table[name] for table in tables for name in table.column_names})
 
 
-def _new_posts(store: Store, posts: pa.Table, parts: list[Part]) -> pa.Table:
-    """The first of each post that the shard lacks, with its id and key."""
-    if not len(posts):
-        return posts
-    posts = identity.with_ids(posts, posts["file"])
-    keys = identity.post_keys(posts)
-    is_new = pc.index_in(keys, keys).to_numpy() == np.arange(len(keys))
-    # The shard's keys pass by in batches no smaller than ours, which is hashed for each of them.
-    for group in partitioning.grouped(parts, lambda part: part.rows, max(len(keys), 1_000_000)):
-        stored = pa.concat_tables(store.read_table(f"{RAW}/{p.name}", ["key"]) for p in group)
-        is_new[pc.index_in(stored["key"], keys).drop_null().to_numpy()] = False
-    return posts.append_column("key", keys).filter(pa.array(is_new))
+def _wanted(
+    store: Store, folder: str, job: ShardJob, posts: pa.Table, result: ShardResult
+) -> pa.Table:
+    manifest, tally = store.manifest(), result.tally
+    outcomes = posts["outcome"].fill_null(Outcome.NEW).to_numpy()
+    forgotten = np.asarray(blocklist.is_forgotten(posts, [*manifest.forgotten, *job.aliases]))
+    dated = posts.select(["source", "created_at"])
+    unwanted = forgotten | (outcomes == Outcome.REMOVED)
+    for horizons in filter(None, (manifest.horizons, horizons_for(dict(job.keep_days)))):
+        unwanted |= np.asarray(is_expired(dated, horizons))
+    counts = np.bincount(outcomes[~unwanted], minlength=len(Outcome)).tolist()
+    tally.written, tally.updated = counts[Outcome.NEW], counts[Outcome.UPDATE]
+    tally.repeated = counts[Outcome.REPEAT] + tally.updated
+    tally.unwanted = tally.set_aside = int(unwanted.sum())
+
+    is_written = outcomes <= Outcome.UPDATE
+    if (refused := unwanted & is_written).any():
+        result.tombstones = f"{folder}/tombstones.parquet"
+        rows = tombstones(posts.filter(refused), job.inboxes, pa.array(forgotten[refused]))
+        store.write_table(result.tombstones, rows)
+    if len(theirs := posts.filter(forgotten)):
+        result.traces = f"{folder}/traces.parquet"
+        store.write_table(result.traces, traces_of(theirs))
+        people = theirs.filter(theirs["author"].is_valid()).group_by(["source", "author"])
+        for person in people.aggregate([]).to_pylist():
+            result.blocked += blocklist.entries(person["source"], person["author"])
+    is_written &= ~unwanted
+    return posts if is_written.all() else posts.filter(is_written)
 
 
-def _in_parts(posts: pa.Table) -> Iterator[pa.Table]:
-    """Bounded raw tables that keep authors together, each in the order of the input."""
-    if not len(posts):
-        return
-    positions, order = posts["position"].to_numpy(), posts["order"].to_numpy()
-    by_author = np.lexsort((order, positions >> TEXT_BITS))
-    text_share = partitioning.lengths(posts["text"]) * (PART_BYTES // PART_TEXT_BYTES)
-    sizes = np.maximum(partitioning.weights(posts), text_share)
-    cuts = partitioning.cuts(positions[by_author], sizes[by_author], PART_BYTES)
-    for rows in np.split(by_author, cuts):
-        yield posts.select(RAW_SCHEMA.names).take(rows[np.argsort(order[rows])])
+def _as_raw(posts: pa.Table) -> pa.Table:
+    """A post that replaces a row keeps that row's id, key and time of reading."""
+    ids = pc.coalesce(
+        posts["stored_id"],
+        pc.if_else(pc.equal(posts["id_hash"], pa.scalar(0, pa.uint64())), None, posts["id"]),
+    )
+    if ids.null_count:
+        ids = pc.coalesce(ids, identity.made_ids(posts, posts["number"].fill_null(0)))
+    read_at = pc.coalesce(posts["stored_read_at"], posts["read_at"])
+    rows = labelled(posts, RAW_SCHEMA, id=ids, read_at=read_at)
+    return labelled(
+        rows, RAW_SCHEMA, key=pc.coalesce(posts["stored_key"], identity.post_keys(rows))
+    )

@@ -20,6 +20,10 @@ class Summary(Tally):
     authors: int = 0
     words: int = 0
     languages: Counter[str] = field(default_factory=Counter)
+    changed: int | None = None
+    """In a rebuild, the posts whose `native` is not what it was."""
+    examples: list[tuple[str, str]] = field(default_factory=list)
+    """Some of them, before and after. `lines` leaves them out, since those get recorded."""
     stored: int = 0
     from_older_packs: int = 0
     expired: int = 0
@@ -51,12 +55,16 @@ class Summary(Tally):
             ]
         elif not self.failed:
             lines.append("Nothing new.")
+        if self.changed is not None:
+            lines.append(f"The rebuild changed {some(self.changed, 'post')}.")
         malformed = self.set_aside - self.unwanted
         counted = [
             (self.unchanged_files, "Skipped {}.", "unchanged file"),
+            (self.updated, "Updated {} whose time, author or text now reads otherwise.", "row"),
+            (self.superseded, "Removed {} of an earlier reading of the same file.", "row"),
             (self.resumed_tasks, "Kept {} of an interrupted run.", "finished task"),
             (malformed, "{} can be found in {store}/" + SET_ASIDE + ".", "malformed record"),
-            (self.unwanted, "Left out {}: forgotten authors, or past keep_days.", "post"),
+            (self.unwanted, "Left out {}: forgotten, or too old to keep.", "post"),
             (self.expired, "Removed {} past keep_days.", "post"),
             (self.from_older_packs, "{} came from an older pack; --rebuild renews them.", "post"),
         ]
@@ -65,7 +73,12 @@ class Summary(Tally):
         return [*lines, *self.notes, total]
 
     def __str__(self) -> str:
-        return "\n".join(self.lines())
+        lines = self.lines()
+        if self.examples:
+            lines.append("For example:")
+        for before, after in self.examples:
+            lines += [f"  - {before}", f"  + {after}"]
+        return "\n".join(lines)
 
 
 def some(count: int, noun: str) -> str:

@@ -3,19 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import httpx
 from distributed import Client
 
-from deroman.flows.ingest.inputs import stamp_of
 from deroman.flows.runtime import packs
 from deroman.flows.services import Services
 from deroman.flows.services.environment import send_no_telemetry
 from deroman.flows.store import Store
 from deroman.flows.store.layout import MANIFEST
 from deroman.models.errors import DeromanError
+from deroman.normalize.formats.locations import FileInfo, Location, list_files
 from deroman.normalize.options import Options
 
 
@@ -72,15 +71,15 @@ def check_packs(client: Client, expected: Mapping[Options, packs.Versions]) -> N
         _refuse(_ask(client, partial(packs.difference, options, versions)))
 
 
-def all_see(client: Client, paths: Iterable[Path]) -> bool:
-    """Whether every worker has these very files, as on a shared disk."""
-    question = partial(_stamps, list(paths))
+def all_see(client: Client, files: Iterable[FileInfo]) -> bool:
+    """Whether every worker has these very files, as on a shared disk or in a bucket."""
+    question = partial(_stamps, [file.location for file in files])
     try:
         ours = question()
-    except OSError:
+    except (DeromanError, OSError):
         return False
     return all(theirs == ours for theirs in _ask(client, question).values())
 
 
-def _stamps(paths: list[Path]) -> list[str]:
-    return [stamp_of(path) for path in paths]
+def _stamps(locations: list[Location]) -> list[str]:
+    return [file.stamp for location in locations for file in list_files(location)]

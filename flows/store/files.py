@@ -1,8 +1,10 @@
 """Whole files on any fsspec file system: never seen half written, and checked when read."""
 
 import contextlib
+import math
 import os
 import posixpath
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +17,11 @@ from fsspec.implementations.local import LocalFileSystem
 
 from deroman.flows.store.layout import TEMPORARY
 from deroman.models.errors import DeromanError
+
+MIN_REWRITE_SECONDS = 1.0
+"""R2 and GCS refuse a second write to a key any sooner."""
+
+_written_at: dict[str, float] = {}
 
 
 class DamagedFile(DeromanError):
@@ -50,6 +57,12 @@ class Files:
         """The name as `self.fs` knows it."""
         return f"{self.root}/{name}"
 
+    def holds(self, file: Path | str) -> bool:
+        """Whether a path or a URL leads inside."""
+        if isinstance(file, Path):
+            return self.is_local and file.resolve().is_relative_to(Path(self.root).resolve())
+        return file.startswith(f"{self.url}/")
+
     def exists(self, name: str) -> bool:
         return bool(self.fs.exists(self.path(name)))
 
@@ -71,7 +84,8 @@ class Files:
             if self.is_local:
                 self._write_local(name, data)
             elif "s3" in self.fs.protocol:  # an object appears whole
-                self.fs.pipe_file(self.path(name), bytes(data))
+                with self.paced(name):
+                    self.fs.pipe_file(self.path(name), bytes(data))
             else:
                 temporary = self._temporary()
                 self.fs.pipe_file(self.path(temporary), bytes(data))
@@ -79,6 +93,17 @@ class Files:
         except OSError as error:
             cause = error.strerror or error
             raise DeromanError(f"cannot write to the store {self.url}: {cause}") from error
+
+    @contextlib.contextmanager
+    def paced(self, name: str) -> Iterator[None]:
+        """Put this around a write to an object, to keep it apart from this process's last."""
+        key = f"{self.url}/{name}"
+        time.sleep(max(0, _written_at.get(key, -math.inf) + MIN_REWRITE_SECONDS - time.monotonic()))
+        yield
+        now = _written_at[key] = time.monotonic()
+        for other, moment in _written_at.copy().items():
+            if moment + MIN_REWRITE_SECONDS < now:
+                _written_at.pop(other, None)
 
     def _temporary(self) -> str:
         self.make_folder(TEMPORARY)
@@ -107,7 +132,8 @@ class Files:
             Path(self.path(old)).replace(self.path(new))
         else:
             # Not `mv`, which would read brackets in a name as a pattern.
-            self.fs.cp_file(self.path(old), self.path(new))
+            with self.paced(new):
+                self.fs.cp_file(self.path(old), self.path(new))
             self.delete(old)
 
     def delete(self, name: str) -> None:

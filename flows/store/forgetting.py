@@ -1,186 +1,150 @@
-"""Removing an author's posts, or old ones, from every part of a store."""
+"""Removing a person, or old posts, from a store for good."""
 
-import json
+import logging
 from collections import Counter
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from functools import reduce
+from collections.abc import Iterable, Mapping
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.flows.decode.decoding import tally_of
-from deroman.flows.ingest.partitioning import lengths
-from deroman.flows.ingest.reading import labelled
-from deroman.flows.runtime.summary import some
-from deroman.flows.store import Store, identity, layout
-from deroman.flows.store.manifest import Manifest, Part
+from deroman.flows.store import Store, blocklist, identity, traces
+from deroman.flows.store.blocklist import EVERY_SOURCE, Scope
+from deroman.flows.store.manifest import Manifest
+from deroman.flows.store.people import Directory, Person
+from deroman.flows.store.removal import Removal, Removed, matching_posts
 from deroman.flows.store.repair import explained_damage
-from deroman.flows.store.retention import is_expired
+from deroman.flows.store.retention import horizons_for, is_expired
 from deroman.models.errors import DeromanError
 
-Test = Callable[[pa.Table], pa.ChunkedArray]
-"""Says for each row whether it must go."""
+MAX_LISTED = 20
 
-_TESTED = pa.schema(
-    [layout.RAW_SCHEMA.field(name) for name in ("source", "author", "created_at", "read_at")]
-)
-_PARTS_AT_ONCE = 4
-
-
-@dataclass
-class Removed:
-    by_source: Counter[str] = field(default_factory=Counter)
-    records: int = 0
-    """Malformed ones that had been set aside."""
-
-    @property
-    def posts(self) -> int:
-        return self.by_source.total()
-
-    def __str__(self) -> str:
-        sources = ", ".join(f"{source} {n:,}" for source, n in self.by_source.most_common())
-        records = f" and {some(self.records, 'set-aside record')}" if self.records else ""
-        return f"Removed {some(self.posts, 'post')}{f' ({sources})' if sources else ''}{records}."
+_log = logging.getLogger(__name__)
 
 
 def forget_author(
-    store: Store, author: str, source: str | None = None, all_sources: bool = False
+    store: Store,
+    name: str,
+    source: str | None = None,
+    all_sources: bool = False,
+    unseen: bool = False,
 ) -> Removed:
-    """Remove an author for good: from one source, or else from all, present and future.
+    """Remove the person with this name, handle or id: from one source, or from all, also future.
 
-    One name in several sources may be several people, so that needs `all_sources`.
+    One name in several sources may be several people, so that needs `all_sources`. Someone who
+    has no post in the store needs `unseen`.
     """
-    if not author:
+    if not name.strip():
         raise DeromanError("the author's name is empty")
-
-    def in_source(rows: pa.Table, found: pa.ChunkedArray) -> pa.ChunkedArray:
-        return (pc.and_(found, pc.equal(rows["source"], source)) if source else found).fill_null(
-            False
-        )
-
+    where = source or EVERY_SOURCE
     store.manifest()
     with store.lock(), explained_damage(store):
         manifest = store.manifest()
-        _check_source(store, manifest, source)
-        removal = _Removal(
-            store,
-            manifest,
-            lambda posts: in_source(posts, pc.equal(posts["author"], author)),
-            lambda rejects: in_source(rejects, _mentions(rejects["record"], author)),
-        )
-        sources = sorted(removal.removed.by_source)
-        if len(sources) > 1 and not all_sources:
-            store.delete_folder(_Removal.FOLDER)
+        check_source(store, manifest, source)
+        directory = Directory(store, manifest, source)
+        found = directory.find(name)
+        if not found and not unseen and not _is_blocked(manifest, where, name):
+            close = directory.close_to(name)
             raise DeromanError(
-                f"{author} is an author in several sources ({', '.join(sources)}); "
-                "choose one with --source, or give --all-sources"
+                f"nobody in {source or 'the store'} goes by {name!r}"
+                + (f"; close to it: {_listed(close)}" if close else "")
+                + ". To keep out someone who has no post here yet, give --unseen"
             )
-        digests = identity.forgotten_digests(source or identity.EVERY_SOURCE, author)
-        manifest.forgotten = sorted({*manifest.forgotten, *digests})
-        return removal.commit()
+        people = _chosen(name, found, all_sources)
+        if others := [person for person in found if person not in people]:
+            _log.info("Spelled otherwise, and so left: %s", _listed(others))
+        if people or unseen:
+            blocked = _blocklist_entries(name, where, people, has_namesakes=bool(others))
+            manifest.forgotten = sorted({*manifest.forgotten, *blocked})
+
+        authors = [
+            {"source": p.source, "author": a} for p in people for a in (p.author, *p.aliases)
+        ]
+        schema = pa.schema([("source", pa.string()), ("author", pa.string())])
+        keys = identity.author_keys(pa.Table.from_pylist(authors, schema))
+
+        def is_theirs(posts: pa.Table) -> pa.Array:
+            return pc.is_in(identity.author_keys(posts), keys)
+
+        left = [
+            traces.traces_of(rows, where) for rows in matching_posts(store, manifest, is_theirs)
+        ]
+        found_traces = pa.concat_tables([traces.name_traces(where, [name]), *left])
+        mentions = partial(traces.mention_them, traces=found_traces)
+        return Removal(store, manifest, is_theirs, mentions, found_traces).commit()
+
+
+def _listed(items: Iterable[object]) -> str:
+    shown = list(map(str, items))
+    return ", ".join(shown[:MAX_LISTED]) + (", ..." if len(shown) > MAX_LISTED else "")
+
+
+def _is_blocked(manifest: Manifest, source: str, name: str) -> bool:
+    post = pa.table({"source": [source], "author": [name]})
+    return bool(blocklist.is_forgotten(post, manifest.forgotten).true_count)
+
+
+def _is_global(person: Person) -> bool:
+    """Whether their id would mean them in any source, as `user11` does and `11` does not."""
+    return bool(person.names) and not person.author.lstrip("-").isdigit()
+
+
+def _chosen(name: str, found: list[Person], all_sources: bool) -> list[Person]:
+    """At most one in each source. Of authors that differ only in spelling, the exact one."""
+    exact = {p.source for p in found if p.author == name} - {
+        p.source for p in found if p.author != name and name in p.names
+    }
+    people = [p for p in found if p.source not in exact or p.author == name]
+    if max(Counter(person.source for person in people).values(), default=0) > 1:
+        raise DeromanError(
+            f"several people go by {name!r}: {_listed(people)}; give one's id as it is here"
+        )
+    is_one = len({p.author if _is_global(p) else (p.source, p.author) for p in people}) <= 1
+    if not is_one and not all_sources:
+        raise DeromanError(
+            f"{name!r} is an author in several sources: {_listed(people)}; "
+            "choose one with --source, or give --all-sources"
+        )
+    return people
+
+
+def _blocklist_entries(
+    name: str, where: str, people: list[Person], has_namesakes: bool
+) -> list[str]:
+    have_ids = people and all(person.names and not person.aliases for person in people)
+    scope = Scope.EXACT if has_namesakes else Scope.AUTHOR if have_ids else Scope.ANYONE
+    entries = blocklist.entries(where, name, scope)
+    for person in people:
+        entries += blocklist.entries(where if _is_global(person) else person.source, person.author)
+    return entries
 
 
 def forget_older(store: Store, source: str, days: float) -> Removed:
+    """Remove a source's old posts, and keep out all from before that time."""
     store.manifest()
     with store.lock(), explained_damage(store):
-        _check_source(store, store.manifest(), source)
-        removed = expire(store, {source: days})
-        store.delete_folder(layout.WORK)  # an interrupted run may have left such posts there
-        return removed
+        manifest = store.manifest()
+        check_source(store, manifest, source)
+        horizons = horizons_for({source: days})
+        manifest.horizons[source] = max(
+            horizons[source], manifest.horizons.get(source, horizons[source])
+        )
+        is_old = partial(is_expired, horizons=horizons)
+        return Removal(store, manifest, is_old, is_old).commit()
 
 
 def expire(store: Store, keep_days: Mapping[str, float]) -> Removed:
     """Remove the posts that are older than their source keeps. The caller holds the lock."""
     if not keep_days:
         return Removed()
-    now = datetime.now(UTC)
-
-    def is_old(rows: pa.Table) -> pa.ChunkedArray:
-        return is_expired(rows, keep_days, now)
-
-    removal = _Removal(store, store.manifest(), is_old, is_old)
+    is_old = partial(is_expired, horizons=horizons_for(keep_days))
+    removal = Removal(store, store.manifest(), is_old, is_old)
     return removal.commit() if removal.removed.posts or removal.removed.records else Removed()
 
 
-def _check_source(store: Store, manifest: Manifest, source: str | None) -> None:
+def check_source(store: Store, manifest: Manifest, source: str | None) -> None:
     known = sorted({known.source for known in manifest.inputs} | set(store.inbox()))
     if source is not None and source not in known:
-        some = ", ".join(known[:20]) + (", ..." if len(known) > 20 else "")
-        raise DeromanError(f"the store has no source {source!r}; it has: {some or 'none'}")
-
-
-def _mentions(records: pa.ChunkedArray, author: str) -> pa.ChunkedArray:
-    """A malformed record has no columns, so look for the name as a word, as JSON spells it too."""
-    spellings = {author, json.dumps(author)[1:-1], json.dumps(author, ensure_ascii=False)[1:-1]}
-    literals = ("".join(rf"\x{{{ord(c):x}}}" for c in spelling) for spelling in spellings)
-    patterns = (rf"(^|[^\pL\pN]){literal}($|[^\pL\pN])" for literal in literals)
-    return reduce(pc.or_, (pc.match_substring_regex(records, pattern) for pattern in patterns))
-
-
-class _Removal:
-    """Stages every file without the rows that must go. Nothing changes before `commit`."""
-
-    FOLDER = f"{layout.WORK}/forget"
-
-    def __init__(self, store: Store, manifest: Manifest, post: Test, reject: Test) -> None:
-        self._store, self._manifest, self._must_go = store, manifest, post
-        self._staged: dict[str, str] = {}
-        self._deleted: list[str] = []
-        self.removed = Removed()
-        with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
-            cleaned = list(pool.map(self._clean_part, manifest.parts))
-        manifest.put(part for part, _ in cleaned)
-        for _, by_source in cleaned:
-            self.removed.by_source.update(by_source)
-        for source, names in store.inbox().items():
-            labels = {"source": source, "read_at": datetime.now(UTC)}
-            for name in names:
-                posts = store.read_table(name)
-                if gone := self._drop(name, posts, post(labelled(posts, _TESTED, labels))):
-                    self.removed.by_source[source] += gone
-        for name in store.sizes(layout.SET_ASIDE):
-            rejects = store.read_table(name)
-            self.removed.records += self._drop(name, rejects, reject(rejects))
-
-    def commit(self) -> Removed:
-        self._manifest.rebuilding &= bool(self._manifest.parts)
-        self._store.commit(self._manifest, self._staged, self._deleted)
-        return self.removed
-
-    def _clean_part(self, part: Part) -> tuple[Part, dict[str, int]]:
-        raw, normalized, habits = (f"{folder}/{part.name}" for folder in layout.PART_FOLDERS)
-        tested = self._store.read_table(raw, _TESTED.names)
-        going = self._must_go(tested)
-        by_source = tally_of(tested["source"].filter(going))
-        if not by_source:
-            return part, {}
-        staying = pc.invert(going)
-        posts = self._store.read_table(raw).filter(staying)
-        self._replace(raw, posts)
-        part = replace(part, rows=len(posts), text_bytes=int(lengths(posts["text"]).sum()))
-        if part.converted_rows:
-            rows = self._store.read_table(normalized).filter(staying[: part.converted_rows])
-            self._replace(normalized, rows)
-            part.converted_rows, part.packs = len(rows), tally_of(rows["pack"])
-            part.converted_bytes = int(lengths(rows["text"]).sum())
-            # Habits are sums, so they go with the last of their author's posts in the part.
-            counts = self._store.read_table(habits)
-            kept = pc.is_in(identity.author_keys(counts), identity.author_keys(rows).drop_null())
-            self._replace(habits, counts.filter(kept), keep_empty=len(rows) > 0)
-        return part, by_source
-
-    def _drop(self, name: str, rows: pa.Table, going: pa.ChunkedArray) -> int:
-        kept = rows.filter(pc.invert(going))
-        if len(kept) < len(rows):
-            self._replace(name, kept)
-        return len(rows) - len(kept)
-
-    def _replace(self, name: str, rows: pa.Table, keep_empty: bool = False) -> None:
-        if len(rows) or keep_empty:
-            self._staged[name] = f"{self.FOLDER}/{name}"
-            self._store.write_table(self._staged[name], rows)
-        else:
-            self._deleted.append(name)
+        raise DeromanError(
+            f"the store has no source {source!r}; it has: {_listed(known) or 'none'}"
+        )

@@ -60,8 +60,13 @@ class Lease:
         number = int(Path(earlier[-1]).name) + 1 if earlier else 0
         self._name = f"{LOCK}/{number:012}"
         try:
-            files.fs.pipe_file(files.path(self._name), _beat(), mode="create")
-        except FileExistsError:
+            with files.paced(self._name):
+                files.fs.pipe_file(files.path(self._name), _beat(), mode="create")
+        except OSError as error:
+            # Only AWS's refusal becomes FileExistsError. Other servers' are a bare OSError, and
+            # may come while the winner's write is still under way.
+            if not isinstance(error, FileExistsError) and not _appears(files, self._name):
+                raise DeromanError(f"cannot write to the store {files.url}: {error}") from error
             raise _busy(files) from None
         self.confirm()
         for name in earlier:
@@ -102,6 +107,15 @@ class Lease:
         self._heart.join()
         # The file stays, so that its number is never used again.
         self._files.write_bytes(self._name, b"{}")
+
+
+def _appears(files: Files, name: str) -> bool:
+    """Whether this lease, or one that took over from it, is there now or in a moment."""
+    for pause in (0, BEAT_SECONDS):
+        time.sleep(pause)
+        if max(files.sizes(LOCK), default="") >= name:
+            return True
+    return False
 
 
 def _machine() -> str:

@@ -1,23 +1,25 @@
 """Which posts are too old to keep."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.store.layout import TIME
 
-_MICROSECONDS_A_DAY = 86_400e6
+_MAX_DAYS = 700_000
+"""Any more would lead to before the year 1."""
 
 
-def is_expired(
-    rows: pa.Table, keep_days: Mapping[str, float], now: datetime | pa.ChunkedArray
-) -> pa.ChunkedArray:
+def horizons_for(keep_days: Mapping[str, float]) -> dict[str, datetime]:
+    now = datetime.now(UTC)
+    return {source: now - timedelta(min(days, _MAX_DAYS)) for source, days in keep_days.items()}
+
+
+def is_expired(rows: pa.Table, horizons: Mapping[str, datetime]) -> pa.ChunkedArray:
     """A row without a time of its own is as old as its `read_at`."""
     times = [rows[name] for name in ("created_at", "read_at") if name in rows.column_names]
-    moment = pa.scalar(now, TIME) if isinstance(now, datetime) else now
-    age = pc.subtract(moment, pc.coalesce(*times)).cast(pa.int64()).cast(pa.float64(), safe=False)
-    limits = pa.array([days * _MICROSECONDS_A_DAY for days in keep_days.values()], pa.float64())
-    places = pc.index_in(rows["source"], pa.array(list(keep_days), pa.string()))
-    return pc.greater(age, pc.take(limits, places)).fill_null(False)
+    places = pc.index_in(rows["source"], pa.array(list(horizons), pa.string()))
+    limits = pc.take(pa.array(horizons.values(), TIME), places)
+    return pc.less(pc.coalesce(*times), limits).fill_null(False)

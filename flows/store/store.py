@@ -3,16 +3,16 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from urllib.parse import unquote
 from uuid import uuid4
 
 import pyarrow as pa
 from pydantic import ValidationError
 
-from deroman.flows.store import layout
+from deroman.flows.store import format1, layout
 from deroman.flows.store.files import DamagedFile, Files
 from deroman.flows.store.locking import FolderLock, Lease
 from deroman.flows.store.manifest import Manifest
@@ -20,6 +20,7 @@ from deroman.models.errors import DeromanError
 
 _WATCHED = (*layout.PART_FOLDERS, layout.COUNTS)
 _NEXT_MANIFEST = f"{layout.WORK}/{layout.MANIFEST}"
+_NEXT_COPY = f"{layout.WORK}/{layout.MANIFEST_COPY}"
 _MOVES_AT_ONCE = 16
 
 
@@ -29,28 +30,47 @@ class Store(Files):
         self._lock: FolderLock | Lease | None = None
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Be the only writer, of a new store if there is none. Nests on the same object."""
+    def lock(self, recover: bool = False) -> Iterator[None]:
+        """Be the only writer, of a new store if there is none. Nests on the same object.
+
+        A store in an older format is migrated. With `recover`, a lost manifest is made again.
+        """
         if self._lock:
             yield
             return
-        self._check_place()
+        self._check_place(recover)
         self._lock = FolderLock(self) if self.is_local else Lease(self)
         try:
-            if not self.exists(layout.MANIFEST):
-                self.save(Manifest())
-            self.make_folder(layout.NORMALIZED)
             self._finish_commit()
+            if not self.exists(layout.MANIFEST) and not self.has_contents():
+                self.save(Manifest())
+            if recover:
+                from deroman.flows.store.repair import recover_manifest  # it needs this module
+
+                recover_manifest(self)
+            self.make_folder(layout.NORMALIZED)
             self.delete_folder(layout.TEMPORARY)
+            if self.manifest().format < layout.FORMAT:
+                from deroman.flows.store.migration import migrate
+
+                migrate(self)
             yield
         finally:
             lock, self._lock = self._lock, None
             lock.release()
 
-    def _check_place(self) -> None:
+    def has_contents(self) -> bool:
+        """Whether a store was here, whatever has become of its manifest."""
+        return self.exists(layout.MANIFEST_COPY) or any(
+            name.startswith(f"{layout.RAW}/shard-") for name in self.sizes(layout.RAW)
+        )
+
+    def _check_place(self, recover: bool) -> None:
         try:
-            if self.exists(layout.MANIFEST):
-                self.manifest()
+            has_contents = self.has_contents()
+            if has_contents or self.exists(layout.MANIFEST):
+                with suppress(DamagedFile) if recover and has_contents else nullcontext():
+                    self.manifest()
                 return
             taken = [folder for folder in layout.EMPTIED_FOLDERS if self.sizes(folder)]
             # A run that was killed while it wrote the first manifest leaves just this.
@@ -64,25 +84,38 @@ class Store(Files):
         except Exception as error:  # each file system has its own, as for missing credentials
             raise DeromanError(f"cannot open the store {self.url}: {error}") from error
 
-    def manifest(self) -> Manifest:
+    def manifest(self, name: str = layout.MANIFEST) -> Manifest:
         """Read the manifest, which also checks that this is a store in a known format."""
+        advice = "`deroman run --rebuild` makes it again"
         try:
-            content = json.loads(self.read_bytes(layout.MANIFEST))
-            if content["format"] != layout.FORMAT:
+            content = json.loads(self.read_bytes(name))
+            if content["format"] > layout.FORMAT:
                 raise DeromanError(
                     f"the store {self.url} has format {content['format']}, and this version of "
-                    f"deroman reads format {layout.FORMAT}"
+                    f"deroman reads formats up to {layout.FORMAT}"
                 )
             return Manifest.model_validate(content)
         except (FileNotFoundError, NotADirectoryError):
+            if self.has_contents():
+                raise DamagedFile(self.url, name, f"it is missing; {advice}") from None
             raise DeromanError(
                 f"there is no store at {self.url}; `deroman run` makes one"
             ) from None
         except (ValidationError, ValueError, KeyError, TypeError) as error:
-            raise DamagedFile(self.url, layout.MANIFEST, "it is not a manifest") from error
+            raise DamagedFile(self.url, name, f"it is not a manifest; {advice}") from error
 
     def save(self, manifest: Manifest) -> None:
-        self.write_bytes(layout.MANIFEST, manifest.model_dump_json(indent=1).encode())
+        content = manifest.model_dump_json(indent=1).encode()
+        for name in (layout.MANIFEST, layout.MANIFEST_COPY):
+            self.write_bytes(name, content)
+
+    def read_table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+        """Posts have today's columns also in a store that has not been migrated."""
+        with self.open_parquet(name) as file:
+            if not format1.needs_upgrade(name, file.schema_arrow, columns):
+                return file.read(columns, use_threads=False)
+            posts = format1.upgraded(file.read(use_threads=False))
+        return posts if columns is None else posts.select(columns)
 
     def damaged(self, manifest: Manifest) -> list[DamagedFile]:
         """The files that are missing or have another length than they were written with."""
@@ -112,9 +145,11 @@ class Store(Files):
                 manifest.sizes[name] = sizes[source]
         for name in deleted:
             manifest.sizes.pop(name, None)
-        self.write_bytes(_NEXT_MANIFEST, manifest.model_dump_json(indent=1).encode())
+        content = manifest.model_dump_json(indent=1).encode()
+        for name in (_NEXT_MANIFEST, _NEXT_COPY):
+            self.write_bytes(name, content)
         self._lock.confirm()
-        journal = {"staged": dict(staged), "deleted": deleted}
+        journal = {"staged": {**staged, layout.MANIFEST_COPY: _NEXT_COPY}, "deleted": deleted}
         self.write_bytes(layout.JOURNAL, json.dumps(journal).encode())
         self._finish_commit()
 

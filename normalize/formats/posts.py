@@ -51,9 +51,6 @@ class PostBatch:
     note: str = ""
     """What the user should be told, once."""
 
-    def __iter__(self) -> Iterator[pa.Table]:
-        return iter((self.posts, self.rejects))
-
 
 @dataclass(frozen=True)
 class Piece:

@@ -6,17 +6,19 @@ import pytest
 import s3fs
 
 from deroman.flows.run import Input, run
-from deroman.flows.services import services
+from deroman.flows.services import Services, services
+from deroman.flows.services.environment import quieten_prefect
 from deroman.normalize.options import Options
 from tests.flows.processes import BIN, environment, free_port, s3_settings, started, wait_for_port
 
 SMALL_LIMITS = {
     ("ingest.reading", "SPILL_BYTES"): 50_000,
-    ("ingest.reading", "GROUP_ROWS"): 50,
+    ("ingest.spills", "GROUP_ROWS"): 50,
+    ("ingest.ingest", "MATCH_POSTS"): 700,
     ("ingest.sharding", "SLICE_BYTES"): 60_000,
     ("ingest.sharding", "JOB_BYTES"): 100_000,
-    ("ingest.sharding", "PART_BYTES"): 30_000,
-    ("ingest.sharding", "PART_TEXT_BYTES"): 10_000,
+    ("store.parts", "PART_BYTES"): 30_000,
+    ("store.parts", "PART_TEXT_BYTES"): 10_000,
     ("ingest.sharding", "OPEN_ROWS"): 50,
     ("decode.planning", "MAX_JOB_BYTES"): 30_000,
 }
@@ -43,6 +45,22 @@ def run_on(running, store):
         return run(into, inputs, services=running, **settings)
 
     return run_on
+
+
+@pytest.fixture
+def inline(monkeypatch):
+    """Do a flow's tasks in this process, for tests that make many small runs."""
+    quieten_prefect()
+    monkeypatch.setattr(Services, "start", lambda *args: None)
+    stages = import_module("deroman.flows.runtime.stages")
+
+    def run_jobs(self, task, jobs, label=None, on_client=False):
+        manifest = self.store.read_bytes("store.json")
+        return [task.fn(stages.Resumable(self.store, task.name, job, manifest)) for job in jobs]
+
+    monkeypatch.setattr(stages.Stages, "map", run_jobs)
+    monkeypatch.setattr(stages.Stages, "run_flow", lambda self, flow, *args: flow.fn(self, *args))
+    monkeypatch.setattr("deroman.flows.normalize.conclude", lambda *args: None)
 
 
 def set_limits(limits):

@@ -46,3 +46,20 @@ def contents(store, *folders):
         for path in Path(store, folder).rglob("*")
         if path.is_file()
     }
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode())
+    return path
+
+
+def telegram(path, messages, chat=1, name="dacha"):
+    """An export of (id, sender's id, sender's name, text)."""
+    entries = [
+        {"id": n, "type": "message", "date_unixtime": str(1710406800 + 60 * n)}
+        | {"from": sender, "from_id": sender_id, "text": text}
+        for n, sender_id, sender, text in messages
+    ]
+    export = {"name": name, "type": "private_group", "id": chat, "messages": entries}
+    return write(path, json.dumps(export))

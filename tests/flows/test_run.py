@@ -68,13 +68,13 @@ def test_only_the_same_post_is_a_repeat(tmp_path, store, run_on):
         {"id": 1, "author": "b", "text": "privet"},
     ]
     write_posts(path, [*monday, nameless, *restarted])
-    other_source = write_posts(tmp_path / "other.jsonl", monday)
+    other_source = Input(write_posts(tmp_path / "other.jsonl", monday), "other", Options("ru"))
     assert counted(run_on(path, other_source)) == (3 + 3, 4 + 1, 0)
     assert all(row in rows(store) for row in before)
 
 
 def test_overlapping_exports_in_a_folder_are_one_source(tmp_path, store, run_on):
-    posts = [{"author": "a", "text": text} for text in ("da", "da", "net", "da")]
+    posts = [{"date": "2024-03-14", "text": text} for text in ("da", "da", "net", "da")]
     write_posts(tmp_path / "chat" / "short.jsonl", posts[:2])
     write_posts(tmp_path / "chat" / "long.jsonl", posts)
     assert counted(run_on(tmp_path / "chat")) == (4, 2, 0)

@@ -1,5 +1,6 @@
 """`deroman run`"""
 
+import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +11,24 @@ from deroman.cli.input_options import input_options
 from deroman.cli.language_options import adapt_option, lang_option, words_option
 
 if TYPE_CHECKING:
-    from deroman.flows.run import Input
+    from deroman.normalize.formats.options import ReadOptions
+    from deroman.normalize.options import Options
 
 DEFAULT_STORE = "data"
+_CONVERTING = ("lang", "adapt", "words")
+
+
+def _existing(
+    ctx: click.Context, option: click.Parameter, names: tuple[str, ...]
+) -> tuple[str, ...]:
+    for name in names:
+        if "://" not in name and not glob.has_magic(name):
+            click.Path(exists=True).convert(name, option, ctx)
+    return names
 
 
 @click.command()
-@click.argument(
-    "files", nargs=-1, type=click.Path(exists=True, path_type=Path), metavar="[FILE]..."
-)
+@click.argument("files", nargs=-1, callback=_existing, metavar="[FILE]...")
 @click.option("--store", metavar="DIR", help=f"A folder or a URL.  [default: {DEFAULT_STORE}]")
 @click.option(
     "--config",
@@ -39,7 +49,7 @@ DEFAULT_STORE = "data"
 def run(
     ctx: click.Context,
     /,
-    files: tuple[Path, ...],
+    files: tuple[str, ...],
     store: str | None,
     config: Path | None,
     source: str | None,
@@ -50,54 +60,57 @@ def run(
 ) -> None:
     """Take posts into a store and convert the new ones.
 
-    The result is Parquet in DIR/normalized. A FILE may be a folder. Options that you leave out
-    are those that the store last had for it. Without a FILE, this finishes an interrupted run and
-    takes in what has been crawled.
+    The result is Parquet in DIR/normalized. A FILE may be a folder, a glob or a URL. Options that
+    you leave out are those that the store last had for it. Without a FILE, this finishes an
+    interrupted run and takes in what has been crawled; with --rebuild, --lang, --words and
+    --adapt then apply to the whole store, or to --source.
 
     \b
     Example:
       deroman run examples/russian.jsonl examples/egyptian.jsonl --store data
     """
-    unstated = {n for n in chosen if ctx.get_parameter_source(n) is ParameterSource.DEFAULT}
+    unstated = frozenset(
+        n for n in chosen if ctx.get_parameter_source(n) is ParameterSource.DEFAULT
+    )
     if config and (files or rebuild):
         raise click.UsageError("--config goes with neither a FILE nor --rebuild; run them in turn.")
-    if not files and (source or unstated != set(chosen)):
-        raise click.UsageError("The source, language and column options need a FILE to apply to.")
+    stated = set(chosen) - unstated
+    if not files and stated - set(_CONVERTING):
+        raise click.UsageError("The format and column options need a FILE to apply to.")
+    if not files and (source or stated) and not (rebuild and stated):
+        raise click.UsageError(
+            "The source and language options need a FILE, or --rebuild with a language option."
+        )
 
     if config:
         from deroman.flows.crawling.pipeline import run_config
 
         summary = run_config(config, store=store, workers=workers, scheduler=scheduler)
     else:
+        from deroman.flows.run import Input, Renewal
         from deroman.flows.run import run as run_store
         from deroman.flows.services import services
         from deroman.flows.store import Store
 
         opened = Store(store or DEFAULT_STORE)
-        if not files:
+        if not files and not (rebuild and opened.has_contents()):
             opened.manifest()
-        inputs = _inputs(files, source, frozenset(unstated), **chosen)
+        options, reading = _options(**chosen)
+        inputs = [Input(file, source, options, reading, unstated) for file in files]
+        renewal = Renewal(options, unstated, source) if stated and not files else rebuild
         with services(workers, scheduler) as running:
-            summary = run_store(opened, inputs, rebuild=rebuild, services=running, progress=True)
+            summary = run_store(opened, inputs, rebuild=renewal, services=running, progress=True)
     click.echo(summary)
     for name, reason in summary.failed.items():
         click.echo(f"Error: {name}: {reason}", err=True)
     ctx.exit(1 if summary.failed else 0)
 
 
-def _inputs(
-    files: tuple[Path, ...],
-    source: str | None,
-    unstated: frozenset[str],
-    lang: str,
-    adapt: bool,
-    words: Path | None,
-    **reading: Any,
-) -> list["Input"]:
-    from deroman.flows.run import Input
+def _options(
+    lang: str, adapt: bool, words: Path | None, **reading: Any
+) -> tuple["Options", "ReadOptions"]:
     from deroman.normalize.candidates.user_words import read_words
     from deroman.normalize.formats.options import ReadOptions
     from deroman.normalize.options import Options
 
-    options = Options(lang, adapt, read_words(words))
-    return [Input(file, source, options, ReadOptions(**reading), unstated) for file in files]
+    return Options(lang, adapt, read_words(words)), ReadOptions(**reading)

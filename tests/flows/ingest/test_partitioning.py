@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deroman.flows.ingest.partitioning import cuts, grouped
-from deroman.flows.store.identity import TEXT_BITS
+from deroman.flows.ingest.partitioning import grouped
+from deroman.normalize.adaptation.partitioning import POST_BITS, cuts
 
 LIMIT = 40
 
@@ -12,7 +12,7 @@ LIMIT = 40
 @settings(derandomize=True, deadline=None)
 def test_stretches_are_bounded_and_split_only_large_authors(posts_by_author):
     authors = np.repeat(np.arange(len(posts_by_author), dtype=np.uint64), posts_by_author)
-    found = cuts(authors << TEXT_BITS, np.ones(len(authors), np.int64), LIMIT)
+    found = cuts(authors << POST_BITS, np.ones(len(authors), np.int64), LIMIT)
     for stretch in np.split(authors, found):
         assert 0 < len(stretch) <= 1.5 * LIMIT
         for author, here in zip(*np.unique(stretch, return_counts=True), strict=True):

@@ -13,10 +13,8 @@ from deroman.flows.publish.privacy.names import Names, names_table
 from deroman.flows.store import Store, identity, layout
 from deroman.flows.store.manifest import KnownInput, Manifest, Part
 from deroman.models.pack import load_pack
-from deroman.normalize.formats.protected_parts import CHAT_MARK
 from deroman.normalize.options import Options
 
-CHAT = f"{{{CHAT_MARK}}}"
 KEY = bytes(range(32))
 _CYRILLIC = str.maketrans("abdegiklmnoprstuvz", "абдегиклмнопрстувз")
 
@@ -75,7 +73,8 @@ def add_posts(folder, posts, parts=1):
         for source in {post["source"] for post in posts}:
             manifest.inputs.append(KnownInput(source, None, 0))
         rows = [
-            {"id": f"post-{manifest.runs}-{n}", "read_at": manifest.runs, "input": 0}
+            {"id": f"post-{manifest.runs}-{n}", "read_at": manifest.runs, "from_chat": False}
+            | {"input": 0, "file": 0, "id_hash": 0, "text_hash": 0, "time_hash": 0}
             | {"pack": post.get("pack") or (post["lang"] and load_pack(post["lang"]).version)}
             | post
             for n, post in enumerate(posts)

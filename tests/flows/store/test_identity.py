@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deroman.flows.store import identity
-from deroman.flows.store.layout import RAW_SCHEMA
+from deroman.flows.store.layout import HASHES, RAW_SCHEMA
 
 FIELDS = ("source", "id", "author", "text")
 # Few and confusing values, so that fields often run together alike.
@@ -11,8 +11,9 @@ values = st.none() | st.text("1:", max_size=3)
 posts = st.lists(st.fixed_dictionaries(dict.fromkeys(FIELDS, values)), min_size=1, max_size=30)
 
 
-def table(rows):
-    return pa.Table.from_pylist(rows, RAW_SCHEMA)
+def table(rows, written=None):
+    found = pa.Table.from_pylist(rows, RAW_SCHEMA).drop_columns(list(HASHES))
+    return identity.with_hashes(found, pa.array(written or [None] * len(rows), pa.string()))
 
 
 @given(posts)
@@ -23,15 +24,10 @@ def test_keys_are_equal_only_for_equal_posts(rows):
     assert len(set(keys)) == len(set(fields)) == len(set(zip(keys, fields, strict=True)))
 
 
-@given(posts, st.integers(1, 30))
-@settings(derandomize=True, deadline=None)
-def test_a_longer_export_gives_its_old_posts_their_old_ids(rows, shorter):
-    def ids(rows):
-        nameless = table([row | {"id": None} for row in rows])
-        return identity.with_ids(nameless, pa.chunked_array([[0] * len(rows)]))["id"].to_pylist()
-
-    assert len(set(ids(rows))) == len(rows)
-    assert ids(rows[:shorter]) == ids(rows)[:shorter]
+def test_only_a_time_with_a_date_tells_posts_apart():
+    written = ["03/04/2024, 09:05", "٣\u200f/٤\u200f/٢٠٢٤", "09:05:33", "yesterday", None]
+    hashes = table([{"text": "da"}] * 5, written)["time_hash"].to_pylist()
+    assert list(map(bool, hashes)) == [True, True, False, False, False]
 
 
 def test_posts_without_an_author_fall_into_every_shard():

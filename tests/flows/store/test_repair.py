@@ -1,7 +1,11 @@
+from pathlib import Path
+
 import pytest
 
+from deroman.flows.store import Store
+from deroman.flows.store.forgetting import forget_author
 from deroman.models.errors import DeromanError
-from tests.flows.posts import contents, make_posts, rows, write_posts
+from tests.flows.posts import contents, make_posts, rows, write, write_posts
 
 
 def flip_a_bit(path):
@@ -34,3 +38,26 @@ def test_damage_is_named_and_a_rebuild_mends_it(tmp_path, store, run_on):
         (store / folder / first).unlink()
     with pytest.raises(DeromanError, match="no whole copy"):
         run_on(rebuild=True)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text('{"format": 2, "r')])
+def test_a_rebuild_recovers_the_manifest(tmp_path, store, run_on, inline, damage, caplog):
+    paths = (
+        write_posts(tmp_path / "chat.jsonl", make_posts(40)),
+        write(tmp_path / "a.txt", "da\nda"),
+    )
+    run_on(*paths)
+    forget_author(Store(store), "user3")
+    expected = [(row["source"], row["id"]) for row in rows(store)]
+
+    for names in (["store.json"], ["store.json", "backup/store.json"]):
+        for name in names:
+            damage(store / name)
+        with pytest.raises(DeromanError, match=r"store.json is damaged .* --rebuild"):
+            run_on(*paths)
+        run_on(rebuild=True)
+        for path in paths:
+            path.touch()
+        assert run_on(*paths).written == 0
+        assert [(row["source"], row["id"]) for row in rows(store)] == expected
+        assert ("forgotten people are lost" in caplog.text) == (len(names) == 2)

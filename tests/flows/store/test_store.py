@@ -3,11 +3,14 @@ import json
 import os
 import subprocess
 import sys
+import time
+from collections import defaultdict
 
 import pyarrow as pa
 import pytest
 
-from deroman.flows.store import Store, locking, logs
+from deroman.flows.store import Store, files, locking, logs
+from deroman.flows.store.files import MIN_REWRITE_SECONDS
 from deroman.flows.store.locking import StoreBusy
 from deroman.models.errors import DeromanError
 from tests.flows.processes import started
@@ -16,6 +19,11 @@ from tests.flows.processes import started
 @pytest.fixture(params=["store", pytest.param("s3_store", marks=pytest.mark.slow)])
 def url(request):
     return str(request.getfixturevalue(request.param))
+
+
+@pytest.fixture(autouse=True)
+def unpaced(monkeypatch):
+    monkeypatch.setattr(files, "MIN_REWRITE_SECONDS", 0)
 
 
 class Crash(BaseException):
@@ -135,7 +143,7 @@ def test_a_store_that_lost_its_manifest_is_not_started_afresh(store):
     with opened.lock():
         commit(opened, "posts")
     opened.delete("store.json")
-    with pytest.raises(DeromanError, match="has no store"), opened.lock():
+    with pytest.raises(DeromanError, match=r"store.json is damaged .it is missing"), opened.lock():
         pass
 
 
@@ -158,3 +166,38 @@ def test_a_log_grows_in_bounded_files(store, monkeypatch):
             opened.commit(opened.manifest(), staged)
     files = [opened.read_table(name)["n"].to_pylist() for name in opened.sizes("fits")]
     assert files == [[0, 1, 2], [3, 4, 5], [6]]
+
+
+@pytest.mark.slow
+def test_the_loser_of_a_race_is_told_so_whatever_the_server_answers(s3_store, monkeypatch):
+    store = Store(s3_store)
+    create = store.fs.pipe_file
+
+    def lose(path, data, **options):
+        create(path, data)
+        raise OSError(22, "At least one of the pre-conditions you specified did not hold")
+
+    monkeypatch.setattr(store.fs, "pipe_file", lose)
+    with pytest.raises(StoreBusy), store.lock():
+        pass
+
+
+@pytest.mark.slow
+def test_no_object_is_rewritten_within_a_second(s3_store, monkeypatch):
+    monkeypatch.setattr(files, "MIN_REWRITE_SECONDS", MIN_REWRITE_SECONDS)
+    store, times = Store(s3_store), defaultdict(list)
+
+    def noted(write, place):
+        def call(*arguments, **options):
+            times[arguments[place]].append(time.monotonic())
+            return write(*arguments, **options)
+
+        return call
+
+    monkeypatch.setattr(store.fs, "pipe_file", noted(store.fs.pipe_file, 0))
+    monkeypatch.setattr(store.fs, "cp_file", noted(store.fs.cp_file, 1))
+    with store.lock():
+        commit(store, "old")
+        commit(store, "newer")
+    assert len(times[store.path("store.json")]) == 3
+    assert min(b - a for some in times.values() for a, b in itertools.pairwise(some)) >= 1

@@ -7,7 +7,7 @@ from deroman.flows.publish.dataset import exporting, pairing
 from deroman.flows.store import Store
 from deroman.models.errors import DeromanError
 from tests.flows.posts import contents
-from tests.flows.publish.stores import CHAT, add_posts, many, post, published, sentence
+from tests.flows.publish.stores import add_posts, many, post, published, sentence
 
 
 @pytest.fixture
@@ -78,8 +78,8 @@ def test_each_filter_removes_and_counts_its_own(store, out, export_to):
 
 def test_chats_are_counted_and_left_out_unless_named(store, tmp_path, export_to):
     name = "Chat with Abu Ali.txt"
-    message = post("@abu ali privet", native="@abu али привет", source=name, extra=CHAT)
-    add_posts(store, [*many(3), message, post("da", source=name, extra=CHAT, author="Abu Ali")])
+    message = post("@abu ali privet", native="@abu али привет", source=name, from_chat=True)
+    add_posts(store, [*many(3), message, post("da", source=name, from_chat=True, author="Abu Ali")])
 
     outcome = export_to(tmp_path / "without")
     assert +outcome.removed == {"from a chat that was not named": 2}

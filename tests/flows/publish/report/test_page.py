@@ -9,7 +9,7 @@ from deroman.flows.crawling.state import CrawlState
 from deroman.flows.store import Store
 from deroman.models.errors import DeromanError
 from tests.flows.posts import write_posts
-from tests.flows.publish.stores import CHAT, add_posts, many, post, published
+from tests.flows.publish.stores import add_posts, many, post, published
 
 MARKUP = "<svg/onload=x>$\\o$"
 
@@ -64,7 +64,7 @@ def test_whatever_users_wrote_stays_text(store, reported):
 
 def test_chats_are_quoted_only_if_named(store, reported):
     name = "Chat with Vera.txt"
-    add_posts(store, [post("sekret", source=name, extra=CHAT), post("privet")])
+    add_posts(store, [post("sekret", source=name, from_chat=True), post("privet")])
     page = reported()
     assert "sekret" not in words(page) and "Vera" not in page.get()
     assert "chats: 1." in words(page.css("#chats"))
