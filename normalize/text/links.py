@@ -59,7 +59,8 @@ _PORT = r"(?::\d{2,5}\b)?"
 # A pattern that reads a whole run of labels starts only where the run does, or time would square.
 _LINK = re.compile(
     rf"""
-    (?P<url>(?:https?://|www\.(?=\w)){_REST})
+    (?<!\w)(?P<prose>(?:[^\W_]++[,.!?]?(?:[ \n](?![(\[{{])|\Z))++)        # only to skip it fast
+  | (?P<url>(?:https?://|www\.(?=\w)){_REST})
   | (?<!{_LETTER})(?:
         (?P<scheme>(?:[a-z][a-z0-9+-]{{1,15}}+://|magnet:\?){_REST})
       | (?<!{_LETTER}[.+-])(?<!{_LETTER}--)
@@ -114,6 +115,8 @@ def _unnamed(text: str, start: int, end: int, doubtful: bool) -> Iterator[Link]:
             if link := _dotted(found, doubtful):
                 start = link.end
                 yield link
+        elif found.lastgroup == "prose":
+            continue
         elif found.lastgroup != "email":
             yield Link(*found.span(), _KINDS[found.lastgroup])
         elif doubtful or _SURE_ADDRESS.match(found[0]):

@@ -11,14 +11,14 @@ import pyarrow as pa
 
 from deroman.flows.ingest.partitioning import ROW_BYTES, grouped
 from deroman.flows.publish import contents
-from deroman.flows.publish.dataset import authors, destination, review
-from deroman.flows.publish.dataset.card import card
-from deroman.flows.publish.dataset.choices import SPLITS, Choices
+from deroman.flows.publish.dataset import destination, review
+from deroman.flows.publish.dataset.choices import Choices
 from deroman.flows.publish.dataset.finishing import Finished, FinishJob
 from deroman.flows.publish.dataset.labels import Labels
 from deroman.flows.publish.dataset.outcome import Outcome
 from deroman.flows.publish.dataset.pairing import Pairs
 from deroman.flows.publish.dataset.preparing import NAMES_FILE, Prepared, PrepareJob
+from deroman.flows.publish.dataset.writing import Writer
 from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.publish.privacy.names import Names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
@@ -32,10 +32,6 @@ from deroman.flows.store.layout import WORK
 from deroman.flows.store.manifest import Manifest, Part
 from deroman.models.errors import DeromanError
 from deroman.models.pack import load_pack, resolve
-from deroman.normalize.formats.compression import format_suffix
-from deroman.normalize.formats.options import TABLE_SUFFIXES
-from deroman.normalize.formats.output import new_file, new_folder
-from deroman.normalize.formats.tables.writers import write_table, write_tables
 from deroman.normalize.progress import shown
 
 JOB_BYTES = 48_000_000
@@ -115,7 +111,6 @@ class Export(ClientOnly):
     ) -> None:
         self.store, self._manifest, self._parts = store, manifest, parts
         self._output, self._choices, self._force = output, choices, force
-        self._options = contents.options_at_hand(manifest)
         self.outcome = Outcome()
 
     def prepare_jobs(self) -> list[PrepareJob]:
@@ -123,10 +118,9 @@ class Export(ClientOnly):
         self.store.write_table(NAMES_FILE, names)
         sources = SourceNames(Masker(Names(names), {}), Pseudonyms.of(self.store), chats)
         self.outcome.sources = sources.shown({known.source for known in self._manifest.inputs})
+        options = contents.options_at_hand(self._manifest)
         return [
-            PrepareJob(
-                tuple(p.name for p in group), self._choices, self._options, self.outcome.sources
-            )
+            PrepareJob(tuple(p.name for p in group), self._choices, options, self.outcome.sources)
             for group in grouped(self._parts, _size, JOB_BYTES)
         ]
 
@@ -159,60 +153,7 @@ class Export(ClientOnly):
         for result in finished:
             outcome.removed.update(result.removed)
             outcome.counts += result.counts
-        if not destination.is_table(self._output):
-            self._write_data_set(finished)
-        elif self._choices.review:
-            self._write_sheet(finished, self._output, self._output)
-        else:
-            self._write_authors(finished, self._output, self._output)
+        place = self._output, self._force
+        Writer(self.store, self._manifest, self._choices, finished, outcome, *place).write()
         if waiting := sum(part.rows - part.converted_rows for part in self._manifest.parts):
             outcome.notes.append(f"Not yet converted: {waiting:,}; `deroman run` does that.")
-
-    def _write_data_set(self, finished: Sequence[Finished]) -> None:
-        choices, outcome, output = self._choices, self.outcome, self._output
-        sizes = ", ".join(f"{split} {posts:,}" for split, posts in outcome.splits.items())
-        outcome.notes.append(f"Wrote {output}: {sizes}.")
-        with new_folder(output, force=self._force) as folder:
-            destination.fetch_data(self.store, finished, folder, choices.format)
-            text = card(outcome, choices, contents.packs_at_hand(self._manifest))
-            (folder / destination.CARD).write_text(text, "utf-8")
-            if choices.review:
-                self._write_sheet(finished, folder / destination.SHEET, output / destination.SHEET)
-            if choices.authors:
-                name = f"{destination.AUTHORS}.{choices.format}"
-                self._write_authors(finished, folder / name, output / name)
-            written = destination.data_files(folder)
-        # An earlier export's files may hold people who have since been forgotten.
-        for older in destination.data_files(output) - written:
-            (output / older).unlink()
-        for split, share in zip(SPLITS, choices.shares, strict=True):
-            if share and split not in outcome.splits:
-                outcome.notes.append(f"No author fell into {split}, so there is no such split.")
-        published = outcome.by("source")
-        for source, name in sorted(outcome.sources.items()):
-            if name != source and name in published:
-                outcome.notes.append(f"The name {source!r} may be private: it is shown as {name}.")
-
-    def _write_sheet(self, finished: Sequence[Finished], path: Path, shown: Path) -> None:
-        candidates = pa.concat_tables(self.store.read_table(f.candidates) for f in finished)
-        if not len(candidates):
-            limit = f"{review.MAX_CHARACTERS:,} characters"
-            raise DeromanError(f"no post to review: all are verified, or have over {limit}")
-        size, pseudonyms = self._choices.review, Pseudonyms.of(self.store)
-        sheet = review.review_sheet(candidates, size, self._options, pseudonyms)
-        write_table(path, sheet, force=self._force)
-        self.outcome.notes.append(
-            f"Wrote {shown}: correct the `reference` of {len(sheet):,} posts, "
-            "and give it to `deroman correct`."
-        )
-        if len(sheet["lang"].unique()) > 1:
-            self.outcome.notes.append("It mixes languages; to train one pack, choose with --lang.")
-
-    def _write_authors(self, finished: Sequence[Finished], path: Path, shown: Path) -> None:
-        published = pa.concat_tables(self.store.read_table(each.authors) for each in finished)
-        if not len(published):
-            raise DeromanError("--authors: none of these posts has an author")
-        tables = authors.authors_tables(self.store, self._parts, published)
-        with new_file(path, force=self._force) as sink:
-            write_tables(sink, TABLE_SUFFIXES[format_suffix(path)], authors.AUTHORS, tables)
-        self.outcome.notes.append(f"Wrote {shown}: how each author spells.")

@@ -57,8 +57,8 @@ _INTRODUCED = re.compile(
 
 LINK_HINT = r"[@＠]|[^\s.][.:/#|][^\s.]|[(\[{]\S{1,7}[)\]}]|\d \("
 DISGUISED_HINT = (
-    rf"(?i) (?:{_DOT_WORD}|{_AT_WORD}) |[\pL\pN_+-] ?@|{_PROVIDER}|[ ,](?:{_USUAL}|me|net)/| \.\w|"
-    rf"(?:\. |, ?|point )(?:{_USUAL})\b"
+    rf"(?i) (?:{_DOT_WORD}|{_AT_WORD}) |\S@|@ |@\S+\.\w|@\S+ (?:{_USUAL})\b|{_PROVIDER}|"
+    rf"[ ,](?:{_USUAL}|me|net)/| \.\w|(?:\. |, ?|point )(?:{_USUAL})\b"
 )
 INTRODUCED_HINT = rf"(?i)\b(?:RT|{_SERVICE})[ :=]|(?:id|club)\d{{4}}|\] |\x{{2068}}"
 
