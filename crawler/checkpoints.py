@@ -73,7 +73,8 @@ class Listing(BaseModel):
 
     def record(self, kept: int, requests: int, now: float) -> None:
         weight = RECENCY if self.requests else 1.0
-        self.expected += weight * (kept / max(requests, 1) - self.expected)
+        if requests:
+            self.expected += weight * (kept / requests - self.expected)
         self.requests += requests
         self.kept += kept
         self.visited = now

@@ -43,6 +43,10 @@ class CrawlLoop:
 
     async def run(self) -> None:
         spider, source = self._spider, self._spider.source
+        # What the config no longer lists keeps its place, but no longer counts as failing.
+        for name in self._checkpoint.listings.keys() - spider.listings():
+            listing = self._checkpoint.listings[name]
+            listing.unread = [window.at(error=None) for window in listing.unread]
         try:
             await spider.prepare()
             with Progress(source.label, source.requests_per_run, "request") as progress:
@@ -116,7 +120,7 @@ class CrawlLoop:
         name, _, thread = key.rpartition(" ")
         read = partial(self._spider.read_thread, thread)
         page, _ = await self._attempt(key, name, window, read, via="thread")
-        closed = page.postponed and not self._failures.in_a_row
+        closed = page.postponed and not self._failures.in_a_row  # unread, and yet no failure
         if not page.rest or (closed and window.until < self._spider.now - MAX_THREAD_WAIT):
             del threads[key]
         else:

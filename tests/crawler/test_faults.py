@@ -57,7 +57,7 @@ class Chaos:
         self.draw = random.Random(seed)
         self.now = int(time.time())
         self.posted = 0
-        self.burst = []
+        self.burst = [Reply(status=400)]
         self.post(self.draw.randint(6, 9) * PAGE[kind], over=30 * 86_400)
         if kind == "youtube":
             service.pinned = [self.entry(self.now - 10**7)]

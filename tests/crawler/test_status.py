@@ -21,6 +21,12 @@ def test_tells_the_budget_the_pause_and_what_fails(youtube, crawl):
     assert (crawl.status.requests_today, crawl.status.paused_until) == (0, None)
 
 
+def test_a_video_that_leaves_the_config_stops_failing(youtube, crawl):
+    crawl(youtube, videos=["gone", "v1"])
+    crawl(youtube)
+    assert crawl.status.failing == {}
+
+
 def test_needs_neither_scrapy_nor_the_models():
     code = "import sys, deroman.crawler.status; print({'scrapy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
