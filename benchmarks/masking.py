@@ -15,8 +15,9 @@ import pyarrow as pa
 
 from deroman.flows.publish.cleaning import cleaned
 from deroman.flows.publish.privacy.masking import Masker
-from deroman.flows.publish.privacy.names import NAME_COLUMNS, Names, names_table
+from deroman.flows.publish.privacy.names import Names, names_table
 from deroman.flows.publish.privacy.spans import PLACEHOLDERS
+from deroman.flows.store.blocklist import AUTHOR_COLUMNS
 from deroman.models.registry import bundled
 from deroman.normalize.options import Options
 
@@ -28,7 +29,7 @@ def read_posts(folder):
             for line in list(lines)[1:]:
                 author, text = line.rstrip("\n").split("\t")
                 row = {"text": text, "lang": lang if lang in bundled() else "arz"}
-                yield row | {"from_chat": False} | dict.fromkeys(NAME_COLUMNS, author)
+                yield row | {"from_chat": False} | dict.fromkeys(AUTHOR_COLUMNS, author)
 
 
 def main():

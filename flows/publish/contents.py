@@ -1,14 +1,15 @@
 """What a store has to publish, and which packs made it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.flows.publish.privacy.names import NAME_COLUMNS, names_table
+from deroman.flows.publish.privacy.names import names_table
 from deroman.flows.store import Store
+from deroman.flows.store.blocklist import AUTHOR_COLUMNS
 from deroman.flows.store.layout import NORMALIZED
 from deroman.flows.store.manifest import Manifest, Part
 from deroman.models.arrays.columns import Mask, as_mask
@@ -68,27 +69,9 @@ def is_hidden(posts: pa.Table, named: Iterable[str]) -> Mask:
 
 def read_people(store: Store, parts: Iterable[Part]) -> tuple[pa.Table, set[str]]:
     """The `names_table` of all authors, and the sources that hold chat messages."""
-    columns = ["source", "from_chat", *NAME_COLUMNS]
+    columns = ["source", "from_chat", *AUTHOR_COLUMNS]
     people = pa.concat_tables(
-        read_posts(store, part.name, columns).group_by(columns).aggregate([]) for part in parts
+        store.read_table(f"{NORMALIZED}/{part.name}", columns).group_by(columns).aggregate([])
+        for part in parts
     )
     return names_table(people), set(people["source"].filter(people["from_chat"]).to_pylist())
-
-
-def read_posts(store: Store, part: str, columns: Sequence[str]) -> pa.Table:
-    # SHIM: until the store has these columns, they are made from `extra`.
-    from deroman.flows.store.layout import NORMALIZED_SCHEMA as schema
-
-    if "from_chat" in schema.names:
-        return store.read_table(f"{NORMALIZED}/{part}", columns)
-    import json
-
-    posts = store.read_table(f"{NORMALIZED}/{part}")
-    extras = [json.loads(x or "{}") for x in posts["extra"].to_pylist()]
-    chat = [bool(x.get("deroman_chat") or ("chat" in x and "author_id" in x)) for x in extras]
-    posts = posts.append_column("from_chat", pa.array(chat, pa.bool_()))
-    kept = pa.array([x.get("deroman_kept") for x in extras], pa.list_(pa.int32()))
-    posts = posts.append_column("protected", kept)
-    for name in ("author_name", "handle"):
-        posts = posts.append_column(name, pa.nulls(len(posts), pa.string()))
-    return posts.select(columns)

@@ -13,12 +13,11 @@ from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.publish.privacy.spans import PLACEHOLDER
 from deroman.flows.store import Store, identity
-from deroman.flows.store.layout import RAW
+from deroman.flows.store.layout import CORRECTIONS, RAW
 from deroman.models.arrays.columns import as_mask, whole
 from deroman.models.errors import DeromanError
 from deroman.normalize.formats.posts import read_columns
 
-CORRECTIONS = "corrections"
 SCHEMA = pa.schema([("key", pa.binary(16)), ("lang", pa.string()), ("reference", pa.string())])
 
 _FILE = f"{CORRECTIONS}/part-000000.parquet"

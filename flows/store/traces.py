@@ -71,6 +71,22 @@ def traces_of(posts: pa.Table, source: str | None = None) -> pa.Table:
     return pa.Table.from_pylist(rows, TRACES_SCHEMA)
 
 
+def names_in(texts: pa.Array, traces: pa.Table) -> list[str]:
+    """The forgotten people's names that these texts hold, in lower case."""
+    spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"[^\pL\pN_]+", " ")
+    words = pc.ascii_split_whitespace(spaced).flatten()
+    first_words, phrases = (set(traces[name].to_pylist()) for name in ("first_word", "phrase"))
+    firsts = [word for word in words.unique().to_pylist() if _hash(_words(word)) in first_words]
+    places = pc.indices_nonzero(pc.is_in(words, pa.array(firsts, pa.string()))).to_numpy()
+    following = [words.take((places + n) % max(len(words), 1)) for n in range(PHRASE_WORDS)]
+    return [
+        name
+        for count in range(1, PHRASE_WORDS + 1)
+        for name in pc.binary_join_element_wise(*following[:count], " ").unique().to_pylist()
+        if _hash(_words(name), _NAME) in phrases
+    ]
+
+
 def stored_traces(files: Files, names: Iterable[str] = ()) -> pa.Table:
     """The store's traces, and those in these other files."""
     tables = map(files.read_table, [*files.sizes(TRACES), *names])

@@ -30,6 +30,7 @@ from deroman.flows.services import services as new_services
 from deroman.flows.store import Store
 from deroman.flows.store.layout import WORK
 from deroman.flows.store.manifest import Manifest, Part
+from deroman.flows.store.traces import stored_traces
 from deroman.models.errors import DeromanError
 from deroman.models.pack import load_pack, resolve
 from deroman.normalize.progress import shown
@@ -116,7 +117,8 @@ class Export(ClientOnly):
     def prepare_jobs(self) -> list[PrepareJob]:
         names, chats = contents.read_people(self.store, self._parts)
         self.store.write_table(NAMES_FILE, names)
-        sources = SourceNames(Masker(Names(names), {}), Pseudonyms.of(self.store), chats)
+        masker = Masker(Names(names, stored_traces(self.store)), {})
+        sources = SourceNames(masker, Pseudonyms.of(self.store), chats)
         self.outcome.sources = sources.shown({known.source for known in self._manifest.inputs})
         options = contents.options_at_hand(self._manifest)
         return [

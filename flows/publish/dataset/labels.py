@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from deroman.flows.publish.cleaning import cleaned
 from deroman.flows.publish.privacy.masking import Masker
-from deroman.flows.publish.privacy.names import NAME_COLUMNS
 from deroman.flows.publish.privacy.spans import USER
+from deroman.flows.store.blocklist import AUTHOR_COLUMNS
 from deroman.models.arrays.columns import as_mask, whole
 from deroman.models.errors import DeromanError
 from deroman.normalize.formats.tables.cells import value_text
@@ -47,7 +47,7 @@ class Labels:
         kinds = self.kinds.setdefault(name, Counter())
         kinds.update(type(value).__name__ for value in values if value is not None)
         texts = pa.array(map(value_text, values), pa.string(), size=len(values))
-        own = [as_mask(pc.equal(texts, posts[column])) for column in NAME_COLUMNS]
+        own = [as_mask(pc.equal(texts, posts[column])) for column in AUTHOR_COLUMNS]
         self.own_names[name] += int(np.any(own, axis=0).sum())
         masked = masker.texts(cleaned(texts), whole(posts["lang"]))
         masked = pc.if_else(masker.names.is_member(texts), USER, masked)

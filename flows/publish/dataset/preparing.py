@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.flows.publish import contents, corrections
+from deroman.flows.publish import corrections
 from deroman.flows.publish.dataset import fingerprints
 from deroman.flows.publish.dataset.choices import Choices
 from deroman.flows.publish.dataset.labels import Labels
@@ -16,7 +16,8 @@ from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.publish.privacy.names import Names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.store import Store, identity
-from deroman.flows.store.layout import RAW, WORK
+from deroman.flows.store.layout import NORMALIZED, RAW, WORK
+from deroman.flows.store.traces import stored_traces
 from deroman.models.arrays.columns import concatenate, whole
 from deroman.models.arrays.ragged import Array
 from deroman.normalize.options import Options
@@ -68,7 +69,7 @@ def label_column(number: int) -> str:
 
 def export_prepare(store: Store, folder: str, job: PrepareJob) -> Prepared:
     pseudonyms, labels = Pseudonyms.of(store), Labels()
-    masker = Masker(Names(store.read_table(NAMES_FILE)), job.options)
+    masker = Masker(Names(store.read_table(NAMES_FILE), stored_traces(store)), job.options)
     corrected = corrections.read_corrections(store)
     removed: Counter[str] = Counter()
     tables = []
@@ -86,7 +87,9 @@ def export_prepare(store: Store, folder: str, job: PrepareJob) -> Prepared:
 
 
 def _read(store: Store, part: str, choices: Choices, corrected: pa.Table) -> pa.Table:
-    posts = contents.read_posts(store, part, [*_READ, *(_FOR_LABELS if choices.keep else ())])
+    posts = store.read_table(
+        f"{NORMALIZED}/{part}", [*_READ, *(_FOR_LABELS if choices.keep else ())]
+    )
     raw = store.read_table(f"{RAW}/{part}", ["read_at", "key"]).slice(0, len(posts))
     posts = corrections.with_corrections(posts, raw["key"], corrected)
     posts = posts.append_column("date", posts["created_at"].cast(pa.date32()))

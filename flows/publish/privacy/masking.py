@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from deroman.flows.publish.privacy import addresses, numbers
 from deroman.flows.publish.privacy.names import FULL_MENTION_HINT, Names, Occurrence, marked_names
@@ -99,11 +98,11 @@ class Masker:
     ) -> Iterator[tuple[int, Occurrence, bool]]:
         """Each with its row, and whether all of its words are ordinary ones."""
         by_language: dict[str, list[tuple[int, Occurrence]]] = defaultdict(list)
-        chosen = self.names.may_hold_any(pc.fill_null(texts, ""))
-        for (row, text), lang in zip(
-            _rows(texts, chosen), langs.filter(chosen).to_pylist(), strict=True
-        ):
-            by_language[lang] += ((row, found) for found in self.names.find(text, in_chat[row]))
+        for names in self.names.with_forgotten(texts):
+            chosen = names.may_hold_any(texts)
+            theirs = langs.filter(chosen).to_pylist()
+            for (row, text), lang in zip(_rows(texts, chosen), theirs, strict=True):
+                by_language[lang] += ((row, found) for found in names.find(text, in_chat[row]))
         for lang, occurrences in by_language.items():
             words = {word for _, found in occurrences for word in found.words}
             ordinary = ordinary_words(words, self.options.get(lang))

@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deroman.flows.store.blocklist import AUTHOR_COLUMNS
+from deroman.flows.store.traces import names_in
 from deroman.models.arrays.columns import Mask, as_mask, matches, whole
 
-NAME_COLUMNS = ("author", "author_name", "handle")
 MAX_WORDS = 6
 FULL_MENTION_HINT = r"@\p{Lu}\pL+ \p{Lu}"
 
@@ -39,23 +40,36 @@ def _keys(names: pa.Array) -> pa.Array:
 def names_table(posts: pa.Table) -> pa.Table:
     """Each author's names as `key`, and whether that is a chat's `member`."""
     people = pa.concat_tables(
-        pa.table({"name": posts[column], "member": posts["from_chat"]}) for column in NAME_COLUMNS
+        pa.table({"name": posts[column], "member": posts["from_chat"]}) for column in AUTHOR_COLUMNS
     )
+    return _table(whole(people["name"]), whole(people["member"]))
+
+
+def _table(names: pa.Array, members: pa.Array) -> pa.Table:
     # `vera@mastodon.example` is `vera` to those who write about her.
-    keys = _keys(pc.replace_substring_regex(whole(people["name"]), r"(.)@.*", r"\1"))
-    people = pa.table({"key": keys, "member": people["member"]}).filter(matches(keys, r"\pL"))
+    keys = _keys(pc.replace_substring_regex(names, r"(.)@.*", r"\1"))
+    people = pa.table({"key": keys, "member": members}).filter(matches(keys, r"\pL"))
     people = people.group_by("key").aggregate([("member", "any")])
     return people.select(["key", "member_any"]).rename_columns(["key", "member"])
 
 
 class Names:
-    def __init__(self, table: pa.Table = _NOBODY) -> None:
+    """From a `names_table`, and the store's `traces` of the people that it has forgotten."""
+
+    def __init__(self, table: pa.Table = _NOBODY, traces: pa.Table | None = None) -> None:
+        self._traces = traces
         keys = whole(table["key"])
         self._keys = frozenset(keys.to_pylist())
         self.members = frozenset(keys.filter(as_mask(table["member"])).to_pylist())
         self._openings = pc.replace_substring_regex(keys, r"^(\S+ \S+) .*", r"\1").unique()
         self._first_words = pc.replace_substring_regex(keys, " .*", "").unique()
         self._firsts = frozenset(self._first_words.to_pylist())
+
+    def with_forgotten(self, texts: pa.Array) -> list["Names"]:
+        """These names, and those of forgotten people that the texts hold, found by hash."""
+        if not self._traces or not (found := names_in(texts, self._traces)):
+            return [self]
+        return [self, Names(_table(pa.array(found), pa.repeat(False, len(found))))]
 
     def may_hold_any(self, texts: pa.Array) -> Mask:
         """Whether a text has the first two words of a name, or its only one."""

@@ -24,6 +24,7 @@ from deroman.flows.publish.report.stats import CHATS, CONFIDENCE_BINS, Stats, co
 from deroman.flows.publish.report.timeline import timeline
 from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS
+from deroman.flows.store.traces import stored_traces
 from deroman.models.arrays.columns import whole
 from deroman.models.pack import load_pack
 from deroman.models.registry import bundled
@@ -60,7 +61,7 @@ def report(
     check_output(output, force=force)
     pseudonyms = Pseudonyms.for_reader(store)
     names, chats = contents.read_people(store, parts)
-    masker = Masker(Names(names), contents.options_at_hand(manifest))
+    masker = Masker(Names(names, stored_traces(store)), contents.options_at_hand(manifest))
     stats = count_posts(store, parts, named_chats)
     set_aside, yields = logs.set_aside(store, masker), query_yields(store)
     sources = {known.source for known in manifest.inputs} | set(yields["source"].to_pylist())

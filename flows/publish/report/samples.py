@@ -17,6 +17,7 @@ from deroman.flows.publish.posts import COLUMNS, publishable
 from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.publish.privacy.spans import PLACEHOLDER
 from deroman.flows.store import Store
+from deroman.flows.store.layout import NORMALIZED
 from deroman.normalize.options import Options
 
 SAMPLES = 8
@@ -63,7 +64,7 @@ def draw(
     """Masked posts from the least sure to the surest, closer together among the former."""
     tables = []
     for part in parts:
-        posts = contents.read_posts(store, part, [*COLUMNS, "confidence"])
+        posts = store.read_table(f"{NORMALIZED}/{part}", [*COLUMNS, "confidence"])
         posts = posts.filter(pc.equal(posts["lang"], lang))
         posts = posts.filter(~contents.is_hidden(posts, named_chats))
         posts = posts.filter(pc.less_equal(pc.utf8_length(posts["text"]), 10 * _MAX_CHARACTERS))

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from deroman.flows.publish import contents
 from deroman.flows.store import Store
+from deroman.flows.store.layout import NORMALIZED
 from deroman.flows.store.manifest import Part
 
 CONFIDENCE_BINS = 20
@@ -81,7 +82,7 @@ def count_posts(store: Store, parts: Sequence[Part], named: Collection[str]) -> 
 
 def _tally(store: Store, named: Collection[str], part: Part) -> pa.Table:
     columns = ["created_at", "source", "lang", "confidence", "from_chat"]
-    posts = contents.read_posts(store, part.name, columns)
+    posts = store.read_table(f"{NORMALIZED}/{part.name}", columns)
     bins = posts["confidence"].fill_null(0).to_numpy() * CONFIDENCE_BINS
     keys = [
         posts["created_at"].cast(pa.date32()).cast(pa.int32()),

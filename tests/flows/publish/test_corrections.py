@@ -3,11 +3,16 @@ import pytest
 from click.testing import CliRunner
 
 from deroman.cli import main
-from deroman.flows.publish.corrections import correct
+from deroman.flows.publish.corrections import correct, read_corrections
+from deroman.flows.store import Store
+from deroman.flows.store.forgetting import forget_author
 from deroman.models.errors import DeromanError
 from deroman.normalize.formats.posts import read_columns
 from deroman.normalize.formats.tables.writers import write_table
+from tests.flows.posts import write_posts
 from tests.flows.publish.stores import add_posts, many, post, published
+
+pytestmark = pytest.mark.usefixtures("inline")
 
 
 @pytest.fixture
@@ -78,3 +83,25 @@ def test_a_faulty_sheet_stores_nothing(store, tmp_path, change, message):
     with pytest.raises(DeromanError, match=message):
         correct(store, tmp_path / "sheet.csv")
     assert not (store / "corrections").exists()
+
+
+def test_they_survive_a_rebuild_and_go_with_their_author(store, out, sheet, run_on, export_to):
+    posts = [
+        {"author": "Vera Lunina", "author_id": "user11", "text": "moya kosa"},
+        {"author": "glebsorokin", "author_id": "user12", "text": "tvoya kosa"},
+        {"author": "Nina", "author_id": "user13", "text": "sprosi glebsorokin ili Vera Lunina"},
+    ]
+    source = write_posts(sheet.with_name("forum.jsonl"), posts)
+    run_on(source)
+    export_to(sheet, review=3)
+    edit(sheet, {"moya kosa": {"reference": "моя коза"}, "tvoya kosa": {"reference": "твоя коза"}})
+    correct(store, sheet)
+    run_on(source, rebuild=True)
+    forget_author(Store(store), "glebsorokin")
+
+    export_to()
+    assert verified(out) == {"moya kosa": "моя коза"}
+    assert {row["native"] for row in published(out)} == {"моя коза", "спроси <user> или <user>"}
+    assert "user1" not in str(published(out))
+    assert read_corrections(Store(store))["reference"].to_pylist() == ["моя коза"]
+    assert correct(store, sheet) == (1, 1)

@@ -1,8 +1,11 @@
+import pytest
 import pyarrow.parquet as pq
 
 from deroman.normalize.formats.posts import read_columns
 from tests.flows.posts import write_posts
 from tests.flows.publish.stores import published
+
+pytestmark = pytest.mark.usefixtures("inline")
 
 PHRASES = ["o{0}en horosho", "{0}to ty ho{0}esh", "po{0}emu ni{0}ego"]
 

@@ -5,6 +5,8 @@ import pytest
 from deroman.models.errors import DeromanError
 from tests.flows.publish.stores import add_posts, post, published, sentence
 
+pytestmark = pytest.mark.usefixtures("inline")
+
 
 def labelled(*extras):
     return [post(sentence(n), extra=json.dumps(extra)) for n, extra in enumerate(extras)]

@@ -1,8 +1,12 @@
+import pyarrow as pa
 import pytest
 
 import deroman
+from deroman.flows.publish.privacy.masking import Masker
+from deroman.flows.publish.privacy.names import Names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.publish.privacy.sources import SourceNames
+from deroman.flows.store.traces import name_traces
 from tests.flows.publish.stores import masker, shown
 
 AUTHORS = [
@@ -88,3 +92,12 @@ def test_a_sources_name_is_kept_unless_it_is_somebodys(source, is_chat, is_kept)
     names = SourceNames(masker(["Vera Lunina"], True), Pseudonyms(b"key"), [source] * is_chat)
     name = names.shown([source])[source]
     assert name == source if is_kept else name.startswith("chat-" if is_chat else "source-")
+
+
+def test_forgotten_peoples_names_are_masked_by_their_hashes():
+    names = Names(traces=name_traces("forum", ["Vera Lunina", "gleb_x90"]))
+    texts = pa.array(["eto Vera Lunina i GLEB_X90", "vera i lunina", "", None])
+    assert Masker(names, {}).texts(texts).to_pylist() == [
+        "eto <user> i <user>",
+        *texts[1:].tolist(),
+    ]
