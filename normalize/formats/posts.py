@@ -151,7 +151,7 @@ def as_posts(table: TableFile, rows: Rows, apart: Collection[str] = ()) -> pa.Ta
         "author_id": authors.id,
         "handle": authors.handle,
         "written_time": null_if_empty(written),
-        "from_chat": pa.repeat(table.format in CHAT_FORMATS, len(rows)),
+        "from_chat": pa.repeat(_is_chat(table), len(rows)),
     } | table.post_columns(rows)
     return pa.table(
         [columns.get(field.name) or pa.nulls(len(rows), field.type) for field in READ_POSTS],
@@ -175,3 +175,8 @@ def read_columns(location: Location) -> pa.Table:
             for name in table.columns
         }
     )
+
+
+def _is_chat(table: TableFile) -> bool:
+    """By its format, or by the two columns of a chat that `convert` has saved as a table."""
+    return table.format in CHAT_FORMATS or {"chat", "author_id"} <= set(table.columns)

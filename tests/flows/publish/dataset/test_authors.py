@@ -1,5 +1,5 @@
-import pytest
 import pyarrow.parquet as pq
+import pytest
 
 from deroman.normalize.formats.posts import read_columns
 from tests.flows.posts import write_posts
