@@ -108,7 +108,9 @@ def write_telegram_pages(folder: Path, posts: Iterable[Post]) -> None:
     for number, page in enumerate(iter(lambda: list(islice(posts, 1000)), []), 1):
         messages = (
             TELEGRAM_MESSAGE.format(
-                post, datetime.fromisoformat(post.created_at), escape(post.text)
+                post,
+                datetime.fromisoformat(post.created_at),
+                escape(post.text).replace("&#x27;", "&apos;"),
             )
             for post in page
         )

@@ -38,7 +38,7 @@ CODECS = {
     ".zst": _ZSTD,
     ".zstd": _ZSTD,
     ".bz2": Codec(rb"BZh[1-9](?:1AY&SY|\x17rE8)", bz2.open, partial(bz2.BZ2File, mode="wb")),
-    ".xz": Codec(rb"\xfd7zXZ\0", lzma.open, partial(lzma.LZMAFile, mode="wb", preset=3)),
+    ".xz": Codec(rb"\xfd7zXZ\0", lzma.open, partial(lzma.LZMAFile, mode="wb", preset=0)),
 }
 
 

@@ -1,7 +1,7 @@
 """Which format a file is in, by its content and, for tables, its suffix."""
 
 import re
-from itertools import chain
+from itertools import chain, islice
 
 from deroman.normalize.formats.archives import open_archive
 from deroman.normalize.formats.chats.headers import Shape, guess_layout
@@ -9,7 +9,12 @@ from deroman.normalize.formats.chats.irc_headers import is_irc
 from deroman.normalize.formats.chats.time_patterns import ANY_DATE, MONTH
 from deroman.normalize.formats.compression import format_suffix
 from deroman.normalize.formats.foreign import foreign_binary, foreign_text
-from deroman.normalize.formats.input_file import InputFile, UnknownLayout
+from deroman.normalize.formats.input_file import (
+    BLOCK_BYTES,
+    MAX_WHOLE_BYTES,
+    InputFile,
+    UnknownLayout,
+)
 from deroman.normalize.formats.options import CHAT_FORMATS, FORMATS, TABLE_SUFFIXES
 from deroman.normalize.formats.tables.columns import folded, is_header
 from deroman.normalize.formats.tables.plain import PlainText
@@ -146,7 +151,9 @@ def _json_chat(file: InputFile) -> str | None:
 
     def first_of(patterns: dict[str, bytes]) -> str | None:
         overlap = b""
-        for chunk in chain([file.head.encode()], file.chunks()):
+        for chunk in chain(
+            [file.head.encode()], islice(file.chunks(), MAX_WHOLE_BYTES // BLOCK_BYTES)
+        ):
             text, overlap = overlap + chunk, chunk[-64:]
             if found := next((k for k, key in patterns.items() if re.search(key, text)), None):
                 return found

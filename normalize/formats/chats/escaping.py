@@ -82,8 +82,8 @@ def _read_markup(escape: str) -> str:
     return html.unescape(escape)
 
 
-def _spell_markup(line_break: str) -> Callable[[str], str]:
-    return lambda text: html.escape(text).replace("\n", line_break)
+def _spell_markup(line_break: str, apostrophe: str = "&#x27;") -> Callable[[str], str]:
+    return lambda text: html.escape(text).replace("\n", line_break).replace("&#x27;", apostrophe)
 
 
 _quote_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -112,7 +112,9 @@ MOJIBAKE = Escaping(
 )
 """JSON in which each byte of UTF-8 is written as a character of its own."""
 XML = Escaping(_REFERENCE, _read_markup, "[&<>\"'\n]", _spell_markup("&#10;"))
-HTML = Escaping(rf"{_REFERENCE}|<br\s*/?>", _read_markup, "[&<>]", _spell_markup("<br>"))
+_HTML_ESCAPE = rf"{_REFERENCE}|<br\s*/?>"
+HTML = Escaping(_HTML_ESCAPE, _read_markup, "[&<>]", _spell_markup("<br>"))
+TELEGRAM_HTML = Escaping(_HTML_ESCAPE, _read_markup, "[&<>]", _spell_markup("<br>", "&apos;"))
 CSV = Escaping('""', lambda _: '"', '"', lambda text: text.replace('"', '""'))
 LINES = Escaping(r"\r\n?", lambda _: "\n", r"\r", lambda text: text.replace("\n", "\r\n"))
 """Plain text that may have been saved again with Windows' line ends."""

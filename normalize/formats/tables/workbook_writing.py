@@ -51,6 +51,11 @@ def _fits_a_cell(value: object) -> bool:
 
 
 def write_workbook(sink: IO[bytes], header: Sequence[str], tables: Iterable[pa.Table]) -> None:
+    held = []  # and counted first, since writing a full sheet takes minutes
+    for table in tables:
+        held.append(table)
+        if sum(map(len, held)) >= MAX_ROWS:
+            raise DeromanError(f"xlsx holds {MAX_ROWS:,} rows; write .csv, .jsonl or .parquet")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Sheet1")
 
@@ -61,11 +66,9 @@ def write_workbook(sink: IO[bytes], header: Sequence[str], tables: Iterable[pa.T
         text.data_type = "s"  # or a leading = would make it a formula
         return text
 
-    rows = (row for table in tables for row in zip(*map(_values, table.columns), strict=True))
+    rows = (row for table in held for row in zip(*map(_values, table.columns), strict=True))
     try:
         for number, row in enumerate(chain([header], rows), 1):
-            if number > MAX_ROWS:
-                raise DeromanError(f"xlsx holds {MAX_ROWS:,} rows; write .csv, .jsonl or .parquet")
             sheet.append([cell(value, number) for value in row])
     finally:
         book.save(sink)  # also removes openpyxl's temporary file
