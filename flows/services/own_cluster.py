@@ -14,6 +14,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, Security, SpecCluster
 from distributed.gc import disable_gc_diagnosis
 from distributed.system import MEMORY_LIMIT
+from distributed.utils import silence_logging_cmgr
 
 from deroman.flows.services.nodes import Scheduler, Worker
 from deroman.flows.services.supervisor import Supervisor
@@ -42,10 +43,12 @@ def workers_for(input_bytes: int | None) -> int:
 def start_cluster(stack: ExitStack, count: int) -> tuple[Client, list[Supervisor]]:
     """The workers are still starting when this returns. The stack ends all of it."""
     stack.enter_context(dask.config.set(_SETTINGS))
+    # The cluster's own `silence_logs` would silence the calling program's log too.
+    stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
     security = Security.temporary()
     listening = {"host": "127.0.0.1", "port": 0, "protocol": "tls", "security": security}
     scheduler = {"cls": Scheduler, "options": listening}
-    cluster = SpecCluster(scheduler=scheduler, security=security, silence_logs=logging.CRITICAL)
+    cluster = SpecCluster(scheduler=scheduler, security=security)
     stack.enter_context(cluster)
     client = stack.enter_context(Client(cluster, set_as_default=False))
     disable_gc_diagnosis()  # a Ctrl-C that lands in its callback is lost
