@@ -102,7 +102,7 @@ def _convert_waiting_posts(stages: Stages) -> None:
         return
     corpus = CorpusFit(store, manifest, stages.map(sample, sample_jobs(manifest)))
     if stages.is_remote:
-        workers.check_packs(stages.client, corpus.versions)
+        workers.provide_packs(stages.client, store, corpus.versions)
     fitted = corpus.fit(lambda jobs, label: stages.map(count, jobs, label))
     jobs = planning.decode_jobs(manifest, fitted)
     if split := planning.split_shards(manifest, jobs):

@@ -32,7 +32,7 @@ password=$(cat "$folder/prefect-password")
 key=$(cd "$folder" && pwd)/dask.pem
 export PREFECT_API_AUTH_STRING="$password" PREFECT_SERVER_API_AUTH_STRING="$password"
 export DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=True
-for setting in CA_FILE CLIENT__CERT SCHEDULER__CERT WORKER__CERT; do
+for setting in CA_FILE CLIENT__CERT CLIENT__KEY SCHEDULER__CERT SCHEDULER__KEY WORKER__CERT WORKER__KEY; do
   export "DASK_DISTRIBUTED__COMM__TLS__$setting=$key"
 done
 exec "$@"

@@ -91,7 +91,7 @@ class _Batch:
         """For each number of options: its model's name, its rows, and what became of them."""
         for number, rows in by_options(self.manifest, self.posts):
             options, fitted = self.manifest.options[number], self._fitted[number]
-            conversion = checked_engine(options, fitted.versions).convert(
+            conversion = checked_engine(self._store, options, fitted.versions).convert(
                 self.masked.texts.take(rows),
                 self.authors.take(rows),
                 fit=Fit(self._store.read_table(fitted.corpus)),

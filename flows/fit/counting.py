@@ -45,7 +45,7 @@ def sample(store: Store, folder: str, job: SampleJob) -> dict[int, str]:
 
 def count(store: Store, folder: str, job: CountJob) -> str:
     """One E-step over one sample."""
-    engine = checked_engine(store.manifest().options[job.options_id], job.versions)
+    engine = checked_engine(store, store.manifest().options[job.options_id], job.versions)
     corpus = store.read_table(job.corpus) if job.corpus else None
     conversion = engine.convert(*store.read_table(job.sample).columns, fit=Fit(corpus))
     name = f"{folder}/counts.parquet"

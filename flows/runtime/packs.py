@@ -2,9 +2,12 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
+from deroman.flows.runtime import shipping
+from deroman.flows.store import Store
 from deroman.flows.store.manifest import Manifest
 from deroman.models.errors import DeromanError
 from deroman.models.manifest import MANIFEST_FILE
@@ -13,6 +16,9 @@ from deroman.normalize.engine import Engine, engine_for
 from deroman.normalize.options import Options
 
 Versions = tuple[tuple[str, str], ...]
+"""Each language's pack, and under `_OWN` the content of the user's folders, if there are any."""
+
+_OWN = "own folders"
 
 
 def canonical_lang(lang: str) -> str:
@@ -40,8 +46,9 @@ def _engine(options: Options) -> Engine:
 def versions_for(options: Options) -> Versions:
     versions = _engine(options).versions()
     # A fitted corpus goes by the versions of its packs, so its own content is compared too.
-    for folder in set(resolve(options.lang)) - set(bundled()):
-        versions[folder] = f"{folder} ({_digest(Path(folder, MANIFEST_FILE).read_bytes())})"
+    if folders := [name for name in resolve(options.lang) if name not in bundled()]:
+        content = b"".join(Path(folder, MANIFEST_FILE).read_bytes() for folder in folders)
+        versions[_OWN] = f"{options.lang} ({_digest(content)})"
     return tuple(sorted(versions.items()))
 
 
@@ -55,8 +62,18 @@ def difference(options: Options, expected: Versions) -> str | None:
     return f"has the pack {'; '.join(wrong)}" if wrong else None
 
 
-def checked_engine(options: Options, expected: Versions) -> Engine:
+def ship(store: Store, options: Options, versions: Versions) -> bool:
+    """Leave the user's own packs in the store for the workers. False if there are none."""
+    if has_own := _OWN in dict(versions):
+        shipping.upload(store, shipping.archive_name(versions), options.lang)
+    return has_own
+
+
+def checked_engine(store: Store, options: Options, expected: Versions) -> Engine:
     """A worker may have joined after the cluster was checked."""
+    if _OWN in dict(expected) and store.exists(archive := shipping.archive_name(expected)):
+        options = replace(options, lang=shipping.download(store.url, archive))
+        expected = tuple((lang, version) for lang, version in expected if lang != _OWN)
     if problem := difference(options, expected):
         raise WrongWorker(problem)
     return _engine(options)

@@ -1,5 +1,6 @@
 """A task's job, with the folder in which its result outlasts an interrupted run."""
 
+import threading
 from collections.abc import Callable
 from hashlib import blake2b
 from importlib.metadata import version
@@ -17,6 +18,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _VERSION = version("deroman")
+# A process has one engine, and memory for one task. A worker's other threads wait their turn.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Resumable(Generic[Job]):
@@ -37,7 +40,8 @@ class Resumable(Generic[Job]):
         try:
             if self._version != _VERSION:
                 raise WrongWorker(f"has deroman {_VERSION}, not {self._version}")
-            result = step(self._store, self._folder, self._job)
+            with _ONE_AT_A_TIME:
+                result = step(self._store, self._folder, self._job)
         except WrongWorker as error:
             raise DeromanError(f"worker {get_worker().name} {error}") from None
         adapter = _result_adapter(step)

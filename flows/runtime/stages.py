@@ -34,6 +34,10 @@ class Stages(ClientOnly):
         """Call a flow with this object and the arguments, its tasks going to the cluster."""
         if self.is_remote:
             workers.check_workers(self.client, self._services, self.store)
+            if max(self.client.nthreads().values(), default=1) > 1:
+                self.summary.notes.append(
+                    "A worker does one task at a time: start one for each core, with --nthreads 1."
+                )
         assert self.client.scheduler
         connection = {"security": self.client.security}
         runner = DaskTaskRunner(address=self.client.scheduler.address, client_kwargs=connection)

@@ -26,7 +26,12 @@ def _ask(client: Client, question: Callable[[], Any]) -> dict[str, Any]:
 
 
 def _refuse(problems: dict[str, Any]) -> None:
-    named = [f"worker {name} {problem}" for name, problem in sorted(problems.items()) if problem]
+    """A worker that cannot be reached is no problem: the scheduler drops it, and others go on."""
+    named = [
+        f"worker {name} {problem}"
+        for name, problem in sorted(problems.items())
+        if problem and not isinstance(problem, OSError)
+    ]
     if named:
         raise DeromanError("; ".join(named))
 
@@ -40,11 +45,11 @@ def check_workers(client: Client, services: Services, store: Store) -> None:
             if isinstance(theirs, str)
             else "lacks deroman"
             for name, theirs in _ask(client, partial(version, "deroman")).items()
-            if theirs != ours
+            if theirs != ours and not isinstance(theirs, OSError)
         }
     )
     # Both are about to import Prefect, when they unpickle a task.
-    client.run(send_no_telemetry)
+    _ask(client, send_no_telemetry)
     try:
         client.run_on_scheduler(send_no_telemetry)
     except ImportError:
@@ -66,9 +71,11 @@ def _out_of_reach(url: str, api_url: str) -> str | None:
     return None
 
 
-def check_packs(client: Client, expected: Mapping[Options, packs.Versions]) -> None:
+def provide_packs(client: Client, store: Store, expected: Mapping[Options, packs.Versions]) -> None:
+    """The user's own packs go through the store. Bundled ones must be there already."""
     for options, versions in expected.items():
-        _refuse(_ask(client, partial(packs.difference, options, versions)))
+        if not packs.ship(store, options, versions):
+            _refuse(_ask(client, partial(packs.difference, options, versions)))
 
 
 def all_see(client: Client, files: Iterable[FileInfo]) -> bool:

@@ -1,5 +1,6 @@
 """A cluster that was started apart from the run: by infra/start.sh, or by hand."""
 
+import json
 import os
 import re
 import subprocess
@@ -15,9 +16,7 @@ from distributed import Client, Security
 
 from deroman.flows.crawling.config import load_config
 from deroman.flows.store import Store
-from deroman.normalize.adaptation.corpus import save_fitted
-from deroman.normalize.adaptation.counts import COUNTS
-from deroman.normalize.options import Options
+from deroman.models.registry import PACKS
 from tests.flows.posts import make_posts, rows, write_posts
 from tests.flows.processes import (
     BIN,
@@ -186,10 +185,9 @@ def test_workers_that_cannot_see_the_store_are_named(cluster):
 @pytest.mark.parametrize("difference", ["package", "pack"])
 def test_a_worker_with_another_version_is_named(cluster, tmp_path, store, difference):
     path = write_posts(tmp_path / "chat.jsonl", make_posts(3))
-    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
-    for folder, count in ((ours, 1.0), (theirs, 99.0)):
-        counts = pa.table([["ru"], ["phonetic"], ["ч"], ["4"], [count]], schema=COUNTS)
-        save_fitted(folder, Options("ru"), counts)
+    ours, theirs = PACKS / "ru" / "pack.json", tmp_path / "pack.json"
+    changed = {"version": "ru-other"} if difference == "pack" else {}
+    theirs.write_text(json.dumps(json.loads(ours.read_bytes()) | changed))
     env = dict(cluster.env)
     if difference == "package":
         (tmp_path / "deroman-0.0.1.dist-info").mkdir()
@@ -206,8 +204,8 @@ def test_a_worker_with_another_version_is_named(cluster, tmp_path, store, differ
             started(*with_own_mounts(swapped, theirs, ours, *worker), env=env, **QUIET)
         )
         cluster.wait_for_workers(3)
-        done = cluster.run(path, "--lang", ours, "--store", store)
-    problem = {"package": f"deroman 0.0.1, not {version('deroman')}", "pack": "the pack"}
+        done = cluster.run(path, "--lang", "ru", "--store", store)
+    problem = {"package": f"deroman 0.0.1, not {version('deroman')}", "pack": "the pack ru-other"}
     assert done.returncode == 1
     assert f"Error: worker odd has {problem[difference]}" in done.stderr
     assert "worker-1" not in done.stderr
