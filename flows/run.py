@@ -12,6 +12,8 @@ from deroman.flows.runtime.closing import expire_and_count
 from deroman.flows.runtime.summary import SourcesFailed, Summary
 from deroman.flows.services import Services
 from deroman.flows.services import services as new_services
+from deroman.flows.status.inputs import record_summary
+from deroman.flows.status.records import recorded
 from deroman.flows.store import Store
 from deroman.flows.store.repair import check_files, explained_damage
 from deroman.normalize.options import Options
@@ -47,6 +49,7 @@ def run(
 
     with (
         store.lock(recover=bool(rebuild)),
+        recorded(store, "run") as recorder,
         explained_damage(store),
         shown() if progress else nullcontext(),
     ):
@@ -62,18 +65,22 @@ def run(
         summary.failed |= found.failed
         summary.notes += found.notes
         summary.unchanged_files = found.unchanged
-        if not found.files and not manifest.unconverted():
+        if found.files or manifest.unconverted():
+            with nullcontext(services) if services else new_services() as running:
+                _run_flow(Ingest(store, found, keep_days), running, summary)
+        else:
             expire_and_count(store, keep_days, summary)
-            return summary
-
-        size = sum(file.size for file in found.files)
-        size += sum(work_in(manifest, part) for part in manifest.unconverted())
-        with nullcontext(services) if services else new_services() as running:
-            running.start(size)
-            # Prefect reads its settings when it is imported, which `start` has prepared for.
-            from deroman.flows.normalize import normalize
-            from deroman.flows.runtime.stages import Stages
-
-            with suppress(SourcesFailed):
-                Stages(store, running, summary).run_flow(normalize, Ingest(store, found, keep_days))
+        record_summary(recorder, store.manifest(), inputs, summary, failed or {})
     return summary
+
+
+def _run_flow(ingest: Ingest, services: Services, summary: Summary) -> None:
+    manifest = ingest.store.manifest()
+    size = sum(file.size for file in ingest.survey.files)
+    services.start(size + sum(work_in(manifest, part) for part in manifest.unconverted()))
+    # Prefect reads its settings when it is imported, which `start` has prepared for.
+    from deroman.flows.normalize import normalize
+    from deroman.flows.runtime.stages import Stages
+
+    with suppress(SourcesFailed):
+        Stages(ingest.store, services, summary).run_flow(normalize, ingest)

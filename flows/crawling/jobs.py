@@ -15,8 +15,9 @@ from deroman.flows.crawling.state import CrawlState
 from deroman.flows.runtime.client_only import ClientOnly
 from deroman.flows.runtime.summary import SourcesFailed
 from deroman.flows.services.prefect_client import calling_prefect
+from deroman.flows.status.records import recorded
 from deroman.flows.store import Store, blocklist
-from deroman.normalize.converter import converter_for
+from deroman.normalize.engine import engine_for
 
 
 class Crawl(ClientOnly):
@@ -28,14 +29,14 @@ class Crawl(ClientOnly):
 
     def jobs(self) -> list[Job]:
         options = self._config.options()
-        converter = converter_for(options)
+        engine = engine_for(options)
         forgotten = self.store.manifest().forgotten
 
         def detect(source: str, texts: pa.Array, authors: pa.Array) -> pa.Array:
             # Dropped here, a forgotten author's post does not even wait in the inbox.
             posts = pa.table({"source": pa.repeat(source, len(authors)), "author": authors})
             unwanted = blocklist.is_forgotten(posts, forgotten)
-            return pc.if_else(unwanted, None, converter.languages(texts, authors))
+            return pc.if_else(unwanted, None, engine.languages(texts, authors))
 
         return [
             Job(
@@ -49,15 +50,24 @@ class Crawl(ClientOnly):
 
 
 def crawl(config: Config, store: Store) -> list[Outcome]:
-    """A crawl needs no workers, so it goes through Prefect only where a server would show it."""
-    sources = Crawl(config, store)
-    with store.lock():
-        if not os.environ.get("PREFECT_API_URL"):
-            return run_spiders(sources.jobs())
-        with calling_prefect(), suppress(SourcesFailed):
-            from deroman.flows.crawl import crawl as crawl_flow
+    """Collect what is new at each crawled source. A failed source does not stop the others."""
+    with store.lock(), recorded(store, "crawl") as recorder:
+        outcomes = _run(Crawl(config, store))
+        for entry, outcome in zip(config.crawled, outcomes, strict=True):
+            recorder.tried(entry.label, outcome.failure, entry.source)
+        recorder.run.failed |= failures(outcomes)
+        recorder.run.counts["crawled"] = sum(outcome.kept for outcome in outcomes)
+    return outcomes
 
-            crawl_flow(sources)
+
+def _run(sources: Crawl) -> list[Outcome]:
+    """A crawl needs no workers, so it goes through Prefect only where a server would show it."""
+    if not os.environ.get("PREFECT_API_URL"):
+        return run_spiders(sources.jobs())
+    with calling_prefect(), suppress(SourcesFailed):
+        from deroman.flows.crawl import crawl as crawl_flow
+
+        crawl_flow(sources)
     return sources.outcomes
 
 

@@ -6,6 +6,7 @@ from deroman.flows.crawling.config import Config, FilesSource, load_config
 from deroman.flows.crawling.jobs import crawl, failures
 from deroman.flows.run import Input, Summary, run
 from deroman.flows.services import services
+from deroman.flows.status.records import recorded
 from deroman.flows.store import Store
 from deroman.models.errors import DeromanError
 from deroman.normalize.formats.locations import shown
@@ -17,9 +18,15 @@ def run_config(
     """`store` replaces the config's. Failed sources are named in the summary, and not raised."""
     config = load_config(path)
     opened = Store(store or config.store)
-    with services(workers, scheduler) as running, opened.lock():
+    with (
+        services(workers, scheduler) as running,
+        opened.lock(),
+        recorded(opened, "run") as recorder,
+    ):
         outcomes = crawl(config, opened) if config.crawled else []
         inputs, notes, failed = _file_inputs(config, opened)
+        for label in notes:  # an empty inbox is no failure
+            recorder.tried(label, None)
         summary = run(
             opened,
             inputs,
@@ -29,13 +36,15 @@ def run_config(
             failed=failures(outcomes) | failed,
             progress=True,
         )
-    summary.notes[:0] = [*map(str, outcomes), *notes]
+    summary.notes[:0] = [*map(str, outcomes), *notes.values()]
     return summary
 
 
-def _file_inputs(config: Config, store: Store) -> tuple[list[Input], list[str], dict[str, str]]:
+def _file_inputs(
+    config: Config, store: Store
+) -> tuple[list[Input], dict[str, str], dict[str, str]]:
     """The files of the `files` sources, a note on each that has none, and why any failed."""
-    inputs, notes, failed = [], [], {}
+    inputs, notes, failed = [], {}, {}
     for entry in config.sources:
         if isinstance(entry, FilesSource):
             options, reading = config.options(entry.languages), entry.read_options()
@@ -46,7 +55,6 @@ def _file_inputs(config: Config, store: Store) -> tuple[list[Input], list[str], 
                 continue
             inputs += [Input(file, entry.source, options, reading) for file in files]
             if not files:
-                notes.append(
-                    f"{entry.label}: no file outside the store matches {shown(entry.glob)}"
-                )
+                place = shown(entry.glob)
+                notes[entry.label] = f"{entry.label}: no file outside the store matches {place}"
     return inputs, notes, failed

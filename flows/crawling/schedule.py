@@ -10,6 +10,8 @@ from deroman.crawler.posts import fingerprint
 from deroman.flows.crawling.config import load_config
 from deroman.flows.services.prefect_client import calling_prefect, check_server
 from deroman.flows.services.prefect_server import start_server
+from deroman.flows.status.timetable import expect_runs
+from deroman.flows.store import Store
 from deroman.models.errors import DeromanError
 
 
@@ -30,6 +32,7 @@ def serve_schedule(
         from deroman.flows.crawling.deployment import serve
 
         check_server(is_starting=is_own)
+        expect_runs(Store(store or config.store), config.schedule, config.timezone)
         parameters = {"path": str(path), "store": store, "workers": workers, "scheduler": scheduler}
         serve(config, name, parameters)
 

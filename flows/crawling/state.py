@@ -46,6 +46,10 @@ class CrawlState:
         self._store.write_bytes(f"{self._folder}/{name}", content)
 
 
+def crawled_labels(store: Store) -> set[str]:
+    return {unquote(name.split("/")[1]) for name in store.sizes(CRAWL)}
+
+
 def query_yields(store: Store) -> pa.Table:
     """What each query has found, best first. A yield is new posts kept per request."""
     rows = []

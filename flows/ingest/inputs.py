@@ -107,7 +107,7 @@ def survey(
     surveyor = _Surveyor(store, manifest)
     found = surveyor.found
     for given in dict.fromkeys(inputs):
-        location = _absolute(locate(given.path))
+        location = absolute(locate(given.path))
         try:
             surveyor.look_at(replace(given, path=location, options=portable(given.options)))
         except (DeromanError, OSError) as error:
@@ -225,7 +225,7 @@ def _is_regular(path: Path) -> bool:
     return path.is_file() or path.is_dir()
 
 
-def _absolute(location: Location) -> Location:
+def absolute(location: Location) -> Location:
     """A link keeps its own name, which gives the source and the format."""
     if isinstance(location, str):
         return location

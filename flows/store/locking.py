@@ -81,8 +81,8 @@ class Lease:
             holder = json.loads(first)
             if not holder:
                 return False
-            if holder["machine"] == _machine():
-                return bool(_started(holder["pid"]) == holder["started"])
+            if holder["machine"] == this_machine():
+                return bool(process_start(holder["pid"]) == holder["started"])
             # Clocks differ between machines, so watch for a beat rather than read its time.
             deadline = time.monotonic() + SILENCE_SECONDS
             while time.monotonic() < deadline:
@@ -118,13 +118,13 @@ def _appears(files: Files, name: str) -> bool:
     return False
 
 
-def _machine() -> str:
+def this_machine() -> str:
     """Equal for processes that can see each other; containers may share a host name."""
     namespace = Path("/proc/self/ns/pid")
     return f"{socket.gethostname()} {psutil.boot_time()} {namespace.resolve().name}"
 
 
-def _started(pid: int) -> float | None:
+def process_start(pid: int) -> float | None:
     """When a living process began, which tells it from a later one with its id."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
@@ -135,5 +135,10 @@ def _started(pid: int) -> float | None:
 
 def _beat() -> bytes:
     pid = os.getpid()
-    holder = {"machine": _machine(), "pid": pid, "started": _started(pid), "at": time.time()}
+    holder = {
+        "machine": this_machine(),
+        "pid": pid,
+        "started": process_start(pid),
+        "at": time.time(),
+    }
     return json.dumps(holder).encode()

@@ -40,11 +40,12 @@ def rows(store, folder="normalized"):
 
 
 def contents(store, *folders):
+    """The files of these folders, or all but the runs' records."""
     return {
         str(path.relative_to(store)): path.read_bytes()
         for folder in folders or ["."]
         for path in Path(store, folder).rglob("*")
-        if path.is_file()
+        if path.is_file() and (folders or path.parent.name != "runs")
     }
 
 

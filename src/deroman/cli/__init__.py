@@ -21,6 +21,7 @@ COMMANDS = (
     "queries",
     "crawl",
     "schedule",
+    "status",
     "export",
     "correct",
     "report",

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 from deroman.cli import main
 from deroman.flows.crawling.state import query_yields
+from deroman.flows.status.status import read_status
 from deroman.flows.store import Store
 from deroman.flows.store.forgetting import forget_author
 from tests.crawler.fixtures import source_settings
@@ -37,6 +38,14 @@ def test_a_failed_source_is_named_and_the_others_go_on(vk, mastodon, forum, writ
     assert result.stderr == "Error: vk: VK error 29: Rate limit reached (VK's quota is spent)\n"
     assert "mastodon@127.0.0.1: kept 3 of" in result.stdout
     assert Store(tmp_path / "data").inbox().keys() == {"mastodon", "127.0.0.1"}
+
+    status = read_status(Store(tmp_path / "data"))
+    assert (status.in_inbox, status.runs[0].counts) == (6, {"crawled": 6})
+    assert status.problems[0].startswith("the last run failed: vk: VK error 29")
+    assert [bool(source.last_success) for source in status.sources] == [True, True, False]
+    assert [source.crawl.requests_today for source in status.sources] == [
+        len(server.calls) for server in (forum, mastodon, vk)
+    ]
 
 
 def test_yields_are_stored(vk, write_config, tmp_path):

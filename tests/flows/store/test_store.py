@@ -109,7 +109,7 @@ def test_a_killed_holder_does_not_block(url):
 
 def test_another_machine_keeps_the_lock_only_while_it_beats(s3_store, monkeypatch):
     monkeypatch.setattr(locking, "BEAT_SECONDS", 0.05)
-    monkeypatch.setattr(locking, "_machine", map(str, itertools.count()).__next__)
+    monkeypatch.setattr(locking, "this_machine", map(str, itertools.count()).__next__)
     stalled = Store(s3_store)
     with stalled.lock():
         with pytest.raises(StoreBusy), Store(s3_store).lock():
