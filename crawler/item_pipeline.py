@@ -17,8 +17,8 @@ from deroman.normalize.text.links import without_links
 SAVE_POSTS = 20_000
 SAVE_SECONDS = 5.0
 
-Detector = Callable[[pa.Array, pa.Array], pa.Array]
-"""From texts and authors to each post's language: null where it is not wanted."""
+Detector = Callable[[pa.Table], pa.Array]
+"""From texts and their authors' ids and names to each post's language: null if not wanted."""
 
 _WORD = re.compile(r"[A-Za-z]\S*")
 _MIN_WORDS = 4
@@ -57,10 +57,10 @@ class ItemPipeline:
         if not new:
             return []
         word = re.compile(rf"\b{re.escape(query)}\b", re.IGNORECASE)
-        languages = self._detect(
-            pa.array([_without(word, post.text) for post in new], pa.string()),
-            pa.array([post.author for post in new], pa.string()),
-        )
+        columns = {"text": pa.array([_without(word, post.text) for post in new], pa.string())}
+        for name in ("author", "author_name", "handle"):
+            columns[name] = pa.array([getattr(post, name) for post in new], pa.string())
+        languages = self._detect(pa.table(columns))
         return list(compress(new, languages.to_pylist()))
 
     def keep(self, posts: list[Post], found_by: dict[str, str]) -> None:

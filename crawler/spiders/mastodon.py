@@ -189,7 +189,7 @@ class MastodonSpider(ApiSpider):
         content = html_text(status.content, leave_out=".quote-inline")
         return Post(
             id=status.uri,
-            author=handle,
+            author=account.uri or handle,
             time=status.time,
             text="\n".join(filter(None, [status.spoiler_text, content])),
             url=status.url or status.uri,

@@ -32,11 +32,11 @@ class Crawl(ClientOnly):
         engine = engine_for(options)
         forgotten = self.store.manifest().forgotten
 
-        def detect(source: str, texts: pa.Array, authors: pa.Array) -> pa.Array:
+        def detect(source: str, posts: pa.Table) -> pa.Array:
             # Dropped here, a forgotten author's post does not even wait in the inbox.
-            posts = pa.table({"source": pa.repeat(source, len(authors)), "author": authors})
+            posts = posts.append_column("source", pa.repeat(source, len(posts)))
             unwanted = blocklist.is_forgotten(posts, forgotten)
-            return pc.if_else(unwanted, None, engine.languages(texts, authors))
+            return pc.if_else(unwanted, None, engine.languages(posts["text"], posts["author"]))
 
         return [
             Job(

@@ -22,11 +22,14 @@ class Crawl:
     def __init__(self):
         self.rows = []
         self.files = {}
-        self.detect = engine_for(Options(lang="ru")).languages
+        self._languages = engine_for(Options(lang="ru")).languages
 
     def __call__(self, service, **changes):
         source = TypeAdapter(AnyCrawledSource).validate_python(source_settings(service, **changes))
         return run_spiders([Job(source, list(source.queries), self, self.detect)])[0]
+
+    def detect(self, posts):
+        return self._languages(posts["text"], posts["author"])
 
     def add_posts(self, posts):
         self.rows += [row | json.loads(row["extra"]) for row in posts.to_pylist()]

@@ -16,6 +16,7 @@ def test_stores_text_and_an_author_that_all_servers_agree_on(mastodon, crawl):
     [row] = crawl.rows
     assert row["text"] == f"pro rabotu\n@olga {RUSSIAN} <3\nhttps://a.example/b\ndo zavtra"
     assert row["id"] == "https://social.example/statuses/1"
+    assert row["author"] == "https://social.example/ap/users/1"
     assert (row["handle"], row["author_name"]) == ("user1@social.example", "Name 1")
     assert mastodon.calls[0].query["q"] == "privet in:public"
 

@@ -49,3 +49,24 @@ def test_it_goes_on_where_it_stopped(store, config, command, vk, mastodon, youtu
     assert not any(
         call.query.get("page") == "2" or call.query.get("start") == "10" for call in forum.calls
     )
+
+
+def test_someone_forgotten_by_handle_does_not_come_back_with_an_id(store, config, command):
+    assert command("forget", "--store", store, "--author", "User1@social.example").exit_code == 0
+    command("crawl", "--config", config)
+    waiting = ds.dataset(store / "inbox" / "mastodon").to_table()
+    assert {number % 3 for number in numbers(waiting)} == {1}
+
+
+@pytest.mark.slow
+def test_posts_that_are_fetched_again_are_the_ones_already_stored(store, config, command):
+    shutil.rmtree(store / "crawl")
+    result = command("run", "--config", config, "--workers", 1)
+    assert result.exit_code == 0, result.output
+    posts = ds.dataset(store / "normalized").to_table()
+    for source in ("vk", "mastodon", "youtube", "numbered", "linked"):
+        assert numbers(posts.filter(ds.field("source") == source)) == expected(source)
+    for name, left in ("user1@social.example", 44), ("Name 2", 0):
+        assert command("forget", "--store", store, "--author", name).exit_code == 0
+        sources = ds.dataset(store / "normalized").to_table()["source"].to_pylist()
+        assert sources.count("mastodon") == left
