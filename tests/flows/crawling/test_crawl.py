@@ -62,7 +62,7 @@ def test_yields_are_stored(vk, write_config, tmp_path):
 def test_a_forgotten_author_is_neither_kept_nor_followed(vk, write_config, tmp_path):
     config = write_config(source_settings(vk))
     crawl(config)
-    forget_author(Store(tmp_path / "data"), "13")
+    forget_author(Store(tmp_path / "data"), "13", unseen=True)
     vk.posts = entries(1, author=13, age=1) + entries(1, author=14, age=1)
     crawl(config)
     assert inbox(tmp_path, "author") == ["14"]
