@@ -9,6 +9,7 @@ from deroman.normalize.options import Options
 DOUBTFUL = 0.75
 """A word is doubtful if its likeliest reading has less than this probability."""
 MAX_READINGS = 4
+MIN_PROBABILITY = 0.01
 
 
 class Doubt(NamedTuple):
@@ -32,5 +33,6 @@ def find_doubts(text: str, native: str, options: Options | None) -> list[Doubt]:
             typed_done, done = word.end, found.end()
         if word.readings and word.readings[0].probability < DOUBTFUL:
             readings = [(r.native, r.probability) for r in word.readings[:MAX_READINGS]]
+            readings = [reading for reading in readings if reading[1] >= MIN_PROBABILITY]
             doubts.append(Doubt((word.start, word.end), found and found.span(), readings))
     return doubts

@@ -43,7 +43,7 @@ _LAUGHTER = re.compile(r"([2-9])\1+")
 
 def find_numbers(text: str) -> Iterator[Span]:
     for found in _NUMBER.finditer(text):
-        digits = re.sub(r"\D", "", found["number"] or "")
+        digits = "".join(filter(str.isdecimal, found["number"] or ""))
         is_sum = "+" not in found[0] and (
             _ROUND_SUM.fullmatch(digits) or _THOUSANDS.match(text, found.start())
         )

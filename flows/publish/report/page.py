@@ -20,8 +20,10 @@ from deroman.flows.publish.privacy.names import Names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.publish.privacy.sources import SourceNames
 from deroman.flows.publish.report import charts, logs, samples, spelling
+from deroman.flows.publish.report.operations import operations
 from deroman.flows.publish.report.stats import CHATS, CONFIDENCE_BINS, Stats, count_posts
 from deroman.flows.publish.report.timeline import timeline
+from deroman.flows.status.status import read_status
 from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS
 from deroman.flows.store.traces import stored_traces
@@ -72,6 +74,7 @@ def report(
     page = _render(
         stats=stats,
         languages=languages,
+        operations=operations(read_status(store), shown, masker),
         fits=logs.fits(store),
         yields=contents.with_columns(
             yields,

@@ -113,3 +113,18 @@ def test_a_store_that_cannot_be_written_has_a_page(store, reported):
     add_posts(store, many(2)).delete_folder("keys")
     (store / "keys").touch()  # not even root can make the key now
     assert len(reported().css("td.native")) == 2
+
+
+@pytest.mark.usefixtures("inline")
+def test_the_status_is_shown_without_private_names(store, tmp_path, run_on, reported):
+    good = write_posts(tmp_path / "forum.jsonl", [{"text": "privet kak dela"}])
+    private = write_posts(tmp_path / "gleb@mail.ru.jsonl", [{"text": "vse horosho"}])
+    broken = tmp_path / "Chat with Nina Zorina.zip"
+    broken.write_bytes(b"PK\3\4 cut short")
+    assert run_on(good, private, broken).failed
+    page = reported()
+    status = words(page.css("#status"))
+    assert "Attention: the last run failed: <file>" in status
+    assert "Posts: 2 converted" in status and "forum.jsonl 1 20" in status
+    assert re.search(r"source-\w+ 1 20", status) and re.search(r"ru-\w+ 2 yes", status)
+    assert not any(name in page.get() for name in ("gleb", "Zorina", tmp_path.name))
