@@ -23,7 +23,11 @@ class Bundle:
 
     def __init__(self, members: list[Member]) -> None:
         self.members = members
-        self.note = ""
+        self._notes: dict[str, None] = {}
+
+    @property
+    def note(self) -> str:
+        return "\n".join(self._notes)
 
     def tables(self) -> Iterator[tuple[str, TableFile]]:
         """Each file that holds messages, also inside a folder's archives, with its path."""
@@ -41,6 +45,7 @@ class Bundle:
             source = _printable(re.sub(r"\d+(?=[^/]*$)", "", name))
             for batch in table.texts():
                 yield *batch, pa.repeat(source, len(batch[0]))
+            self._notes |= dict.fromkeys(table.note.splitlines())
 
     def write_member(self, member: Member, sink: IO[bytes], results: Results) -> None:
         if member.format == ARCHIVE:
@@ -91,7 +96,7 @@ class Bundle:
                         value = pa.scalar(values.get(key), pa.string())
                         posts = posts.append_column(key, pa.repeat(value, len(posts)))
                     yield posts, found
-                self.note = self.note or table.note
+                self._notes |= dict.fromkeys(table.note.splitlines())
 
         schema = pa.schema([*own, *((key, pa.string()) for key in added)])
         write_converted(sink, format, schema, pairs())

@@ -72,7 +72,7 @@ def convert_file(
                 content.write_folder(folder, results)
                 results.check_used_up()
     if content.note:
-        _log.warning(content.note)
+        _log.warning("%s", content.note)
     return notes
 
 

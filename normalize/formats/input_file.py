@@ -151,9 +151,9 @@ class InputFile:
         return self.start[len(self.bom) :].decode(self.encoding, "replace")
 
     def first_lines(self) -> list[str]:
-        """The first lines that are not blank."""
+        """The first lines that are not blank, with ordinary spaces."""
         lines = re.split(r"[\r\n]+", self.head, maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES]
-        return [line for line in lines if line.strip()]
+        return [line.replace("\xa0", " ") for line in lines if line.strip()]
 
     def chunks(self, extent: Extent | None = None) -> Iterator[bytes]:
         """The content without its byte order mark, in UTF-8."""

@@ -1,7 +1,6 @@
 """A text log cut into its entries: messages, and the notices between them."""
 
 import re
-from collections.abc import Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -54,32 +53,32 @@ def match_lengths(lines: pa.Array, pattern: str) -> Offsets:
     return spans.lengths(lines) - spans.lengths(rest)
 
 
-def _blocks(data: bytes) -> Iterator[tuple[Offsets, Offsets]]:
-    """Where the lines start and end, a block at a time, which bounds the memory taken."""
-    start = 0
-    while start < len(data) or not start:
-        end = data.find(b"\n", start + BLOCK_BYTES) + 1 or len(data)
-        starts, ends = spans.split_lines(data[start:end])
-        yield starts + start, ends + start
-        start = end or 1
-
-
-def _as_headers(data: bytes, starts: Offsets, ends: Offsets, layout: Layout) -> Entries:
+def _as_headers(block: bytes, layout: Layout) -> Entries:
     """Each line as an entry by itself. Its time is empty if it has none."""
-    lines = strings(data, starts, ends)
+    starts, ends = spans.split_lines(block)
+    lines = strings(block, starts, ends)
     if layout.name_first:
         texts = starts + match_lengths(lines, f"^{layout.header()}")
-        times = texts - match_lengths(strings(data, starts, texts), f"(?:{layout.time})$")
+        times = texts - match_lengths(strings(block, starts, texts), f"(?:{layout.time})$")
         return Entries(times, texts, starts, times, texts, ends)
     names = starts + match_lengths(lines, f"^(?:{layout.time})")
-    texts = names + match_lengths(strings(data, names, ends), f"^(?:{layout.name})")
+    texts = names + match_lengths(strings(block, names, ends), f"^(?:{layout.name})")
     return Entries(starts, names, names, texts, texts, ends)
 
 
 def split_lines(data: bytes, layout: Layout) -> Entries:
-    """For a log in which every line is an entry."""
-    blocks = (_as_headers(data, starts, ends, layout) for starts, ends in _blocks(data))
-    return Entries(*map(np.concatenate, zip(*blocks, strict=True)))
+    """For a log in which every line is an entry. Reading in blocks bounds the memory taken."""
+    found: list[list[Offsets]] = []
+    start = 0
+    while start < len(data) or not found:
+        end = data.find(b"\n", start + BLOCK_BYTES) + 1 or len(data)
+        # A log copied from a web page has no-break spaces, which are a byte longer.
+        pieces = data[start:end].split("\xa0".encode())
+        spaces = np.cumsum([len(piece) + 1 for piece in pieces])[:-1]
+        lines = _as_headers(b" ".join(pieces), layout)
+        found.append([start + at + np.searchsorted(spaces, at, "right") for at in lines])
+        start = end
+    return Entries(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def split_entries(data: bytes, layout: Layout) -> Entries:
@@ -107,6 +106,7 @@ def with_days(file: InputFile, outside: bytes, starts: Offsets, times: pa.Array)
 
     `outside` is the start of the file in which to look for such lines.
     """
+    times = pc.replace_substring(times, "\xa0", " ")
     dayless = matches(times, r"^[\d:.]{4,12}( ?[AP]M)?$")
     yearless = matches(times, rf"^{MONTH} +\d\d? \d\d?:[\d:]+$")
     if not (dayless | yearless).any():

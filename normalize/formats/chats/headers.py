@@ -79,6 +79,7 @@ class Guess(NamedTuple):
     layout: Layout
     likely: bool
     headers: int
+    lines_above: int
 
 
 def _time_first(line: str) -> Iterator[Layout]:
@@ -151,8 +152,9 @@ def _is_likely(layout: Layout, names: list[str], first: int, lines: list[str]) -
         not any(map(str.islower, words)) or (layout.shape >= Shape.TELLING and len(words) == 1)
         for words in map(str.split, names)
     )
-    # One line is a header only if its time is in brackets, as in a message that was copied alone.
-    enough = len(names) > 1 or bool(names and re.search(r"\[[^\]]*\d[./-]\d[^\]]*\]", lines[0]))
+    # A message that was copied alone has a date, in brackets or before all else.
+    alone = re.search(rf"\[[^\]]*\d[./-]\d[^\]]*\]|^{ANY_DATE}.*: ", lines[0])
+    enough = len(names) > 1 or bool(names and alone)
     return enough and layout.shape > Shape.LOOSE and like_names >= 0.8 * len(names)
 
 
@@ -168,7 +170,7 @@ def guess_layout(lines: list[str]) -> Guess | None:
         most = max(map(len, found.values()), default=0)
         for layout, names in found.items():
             likely = len(names) >= 0.6 * most and _is_likely(layout, names, first, lines)
-            guesses[layout] = Guess(layout, likely, len(names))
+            guesses[layout] = Guess(layout, likely, len(names), first)
             if likely:
                 return guesses[layout]
     return max(guesses.values(), key=lambda guess: guess.headers, default=None)

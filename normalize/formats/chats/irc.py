@@ -31,7 +31,7 @@ def read(file: InputFile, data: bytes) -> Messages:
     readable = data.decode(errors="surrogateescape").encode(errors="replace")
     lines = split_lines(readable, IRC)
     heads = spans.cut(data, lines.name, lines.name_end).dictionary_encode()
-    found = [re.match(IRC.name, x.decode(errors="replace")) for x in heads.dictionary.to_pylist()]
+    found = [re.match(IRC.name, _text(x)) for x in heads.dictionary.to_pylist()]
     kinds = np.array([head.lastgroup if head else "" for head in found], "U8")
     nicks = [head[head.lastgroup or 0] if head else "" for head in found]
     speakers = {
@@ -70,3 +70,7 @@ def _addressed(texts: pa.Array, nicks: list[str]) -> list[str]:
     texts = texts.filter(matches(texts, r"^[^\s:,]+[:,]( |$)"))
     words = pc.utf8_lower(pc.replace_substring_regex(texts, "[:,].*", "")).unique()
     return sorted(set(words.to_pylist()) & {nick.lower() for nick in nicks})
+
+
+def _text(raw: bytes) -> str:
+    return raw.decode(errors="replace").replace("\xa0", " ")

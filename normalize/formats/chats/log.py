@@ -80,6 +80,10 @@ class ChatLog(TableFile):
     def partition(self) -> dict[str, str | None]:
         return {}
 
+    @property
+    def note(self) -> str:
+        return "\n".join(filter(None, (self._log.note, self.times.note)))
+
     def roles(self) -> Roles:
         author = None if self.file.read_options.author_column == "" else "author"
         return Roles("text", author, "id", ("created_at",), ("author_id",))

@@ -132,6 +132,7 @@ class Messages:
     escaping: Escaping | None = None
     encoding: str | None = None
     """The file's own, if no byte order mark gives it."""
+    note: str = ""
 
 
 class Collector:

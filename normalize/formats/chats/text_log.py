@@ -22,7 +22,7 @@ from deroman.normalize.formats.input_file import InputFile
 
 _MAX_NAME_LENGTH = 100
 _NOTICE = r" (?:changed|created|pinned) (?:the|this|a|group) |end-to-end encrypted"
-_AROUND_NAME = rf"[{MARKS}]|[:：][ \t]?$| [|–—-] $|\t$|^<|> ?$| \(pinned\)$"
+_AROUND_NAME = rf"[{MARKS}]|[:：][ \t\xa0]?$| [|–—-] $|\t$|^<|> ?$| \(pinned\)$"
 _UNSPACED_NAME = r"^(?:[^\s:]+ ){0,2}[^\s:]*(?:[^\s:0-9]:[^/]|[0-9]:[^0-9])"
 # In a copy from Telegram: [In reply to Vera], [ Photo ].
 _LABELS = r"\A(?:\[[^\]\r\na-z][^\]\r\n]*\](?:\r?\n|\Z))+"
@@ -32,7 +32,10 @@ def read(file: InputFile, data: bytes) -> Messages:
     guess = guess_layout(file.first_lines())
     if guess is None:
         raise file.unknown("no line has a time and a name, as those of a chat log do")
-    return read_log(file, data, guess.layout)
+    messages = read_log(file, data, guess.layout)
+    if guess.lines_above:
+        messages.note = f"{file.name}: the lines above the first header are not read as a message."
+    return messages
 
 
 def read_log(file: InputFile, data: bytes, layout: Layout) -> Messages:

@@ -42,7 +42,9 @@ class Delimited(TableFile):
             if len(rows)
         )
         header = (
-            [*self._layout.header, *added_names(self.columns)] if self._layout.first_row else []
+            [*self._layout.header, *added_names(self.columns)]
+            if self.file.read_options.header
+            else []
         )
         dialect = self._layout.dialect
         # Only a file that was read as unquoted TSV is sure to have no tab or line break in a cell.

@@ -51,7 +51,10 @@ def _headless_layout(head: str, delimiters: Iterable[str]) -> Layout:
             score = (count / len(rows), -spaced / len(rows) / max(1, width - 1))
             if width > 1 and score > best:
                 dialect = Dialect(delimiter, padded=score[1] == -1)
-                best, layout = score, Layout(dialect, [""] * width, 0)
+                best, layout = (
+                    score,
+                    Layout(dialect, [""] * width, int(bool(_EXCEL_HINT.match(head)))),
+                )
     return layout
 
 

@@ -91,6 +91,7 @@ class JsonArrays(JsonLines):
             cut_short = not self._data.rstrip().endswith((b"}", b"]")) or error.pos == len(
                 error.doc
             )
+            cut_short &= error.pos > 0
             cause = f"not valid JSON ({error.msg}){'; is the file cut short?' * cut_short}"
             raise self.file.error_at(self._data, error.pos, cause) from None
         except RecursionError:

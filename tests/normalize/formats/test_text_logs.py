@@ -109,6 +109,17 @@ def test_discords_text():
     assert [row["text"] for row in records(convert(path, "out.jsonl"))] == texts
 
 
+@pytest.mark.parametrize("header", [*DATED[:4], DATED[5], "Mar 14 21:05:00 <@>\t"])
+def test_no_break_spaces_and_a_message_alone(header):
+    log = f"{header.replace('@', 'Privet')}⟦privet⟧ ⟦spasibo⟧\n".replace(" ", "\xa0")
+    assert said(assert_converts("log.txt", log)) == [("Privet", "privet\xa0spasibo")]
+
+
+def test_lines_above_the_log_are_not_passed_over_in_silence(caplog):
+    assert_converts("log.txt", "privet\n" + "[21:05] Vera: ⟦spasibo⟧\n" * 2)
+    assert "log.txt: the lines above" in caplog.text
+
+
 def test_a_log_below_other_text_can_be_named():
     log = "privet\n" * 12 + "[21:05] privet: ⟦spasibo⟧\n" * 3
     assert_converts("notes.txt", log, format="log")
