@@ -65,12 +65,12 @@ class _Batch:
 
     def __init__(self, store: Store, job: DecodeJob) -> None:
         self.manifest = store.manifest()
-        columns = ["source", "author", "text", "extra", "input"]
+        columns = ["source", "author", "text", "protected", "input"]
         tables = [waiting_rows(store, self.manifest, part, columns) for part in job.parts]
         self.posts = pa.concat_tables(tables).combine_chunks()
         self.starts = np.cumsum([0, *map(len, tables)])
         self.authors = identity.author_keys(self.posts)
-        self.masked = Masked(*(self.posts[name].combine_chunks() for name in ("text", "extra")))
+        self.masked = Masked(*(self.posts[name].combine_chunks() for name in ("text", "protected")))
         self._fitted = {fitted.options_id: fitted for fitted in job.fitted}
         self._store = store
         self._habits = self._earlier_habits(job.habits)

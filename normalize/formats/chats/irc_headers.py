@@ -32,5 +32,7 @@ def is_irc(lines: list[str]) -> bool:
         for line in lines
     )
     # A line or two could be anyone's sentence, unless it has both a time and a speaker.
-    telling = len(lines) > 2 or any(re.match(r"(\w{3} +)?\W?\d.*(<\S+>|< \S+>|\t)", line) for line in lines)
+    telling = len(lines) > 2 or any(
+        re.match(r"(\w{3} +)?\W?\d.*(<\S+>|< \S+>|\t)", line) for line in lines
+    )
     return telling and known >= 0.6 * len(lines)

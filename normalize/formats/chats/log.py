@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deroman.models.arrays.columns import concatenate, replace_where, whole
+from deroman.models.arrays.columns import concatenate, whole
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Spans
 from deroman.normalize.formats.input_file import BLOCK_BYTES, Extent, InputFile
-from deroman.normalize.formats.protected_parts import CHAT_MARK, GAP, noted
+from deroman.normalize.formats.protected_parts import GAP
 from deroman.normalize.formats.spans import Offsets
 from deroman.normalize.formats.tables.columns import Roles
 from deroman.normalize.formats.tables.rows import ArrowRows, Rows
@@ -38,12 +38,7 @@ class _MessageRows(ArrowRows):
     details: Details = field(default_factory=dict)
 
     def others(self, used: Collection[str | None]) -> pa.Array:
-        own = super().others({*used, *self.absent})
-        extras = pc.replace_substring_regex(own, r"^\{", f"{{{CHAT_MARK},")
-        extras = extras.fill_null(f"{{{CHAT_MARK}}}")
-        rows = np.isin(np.arange(len(self)), list(self.protected))
-        new = map(noted, extras.filter(rows).to_pylist(), self.protected.values())
-        return replace_where(extras, rows, list(new))
+        return super().others({*used, *self.absent})
 
 
 class _Batch(NamedTuple):
