@@ -54,5 +54,5 @@ def compressed(sink: IO[bytes], name: str | PurePath) -> AbstractContextManager[
 
 def format_suffix(name: str | PurePath) -> str:
     """`.csv` for `Posts.CSV` and for `posts.csv.gz`."""
-    path = PurePath(str(name).lower())
+    path = PurePath(str(name).lower().partition("::")[0])  # as in zip://a.csv::b.zip
     return PurePath(path.stem).suffix if path.suffix in CODECS else path.suffix

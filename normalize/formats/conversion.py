@@ -130,8 +130,7 @@ def _file_writer(table: TableFile, output: Path | None) -> Write:
         return partial(table.write_as, wanted)
     if suffix == ".zip" or (suffix and table.format in _BINARY):
         raise DeromanError(
-            f"{output}: {table.format} cannot be written as {suffix}; "
-            f"use one of {', '.join(TABLE_SUFFIXES)}"
+            f"{table.format} cannot be written as {suffix}; use one of {', '.join(TABLE_SUFFIXES)}"
         )
     return table.write
 

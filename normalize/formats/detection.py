@@ -17,6 +17,7 @@ from deroman.normalize.formats.input_file import (
 )
 from deroman.normalize.formats.options import CHAT_FORMATS, FORMATS, TABLE_SUFFIXES
 from deroman.normalize.formats.tables.columns import folded, is_header
+from deroman.normalize.formats.tables.json_walk import SCRIPT_START
 from deroman.normalize.formats.tables.plain import PlainText
 from deroman.normalize.formats.tables.table import TableFile
 
@@ -109,6 +110,8 @@ def detect(file: InputFile) -> str:
         return "discord"
     if named in ("csv", "tsv") or not file.read_options.header:
         return named if named in ("csv", "tsv") else "tsv" if "\t" in lines[0] else "csv"
+    if re.match(SCRIPT_START, head):
+        return "json"
     if named or format_suffix(file.name) == ".json" or re.match(_JSON_START, head):
         return _detect_json(file, lines, named)
     return _detect_text(file, [line[:_SAMPLE_WIDTH] for line in lines])

@@ -11,6 +11,7 @@ from deroman.normalize.formats.options import ReadOptions
 ADDED = ("native", "lang", "confidence")
 HEADER_ROWS = 50
 """How far down a header is looked for."""
+_MAX_LISTED = 60
 
 TEXT_NAMES = ("text", "message", "content", "body")
 AUTHOR_NAMES = ("author", "user", "from", "sender")
@@ -144,10 +145,13 @@ def _text_candidates(columns: Sequence[str], paths: Sequence[str], objects: set[
 def _only(file: InputFile, found: list[str], role: str, known: list[str], asked: str = "") -> str:
     if len(found) == 1:
         return found[0]
-    option, listed = f"--{role}-column", ", ".join(known)
+    option, listed = (
+        f"--{role}-column",
+        ", ".join(known[:_MAX_LISTED]) + ", ..." * (len(known) > _MAX_LISTED),
+    )
     if found:
         raise file.error(
-            f"{' or '.join(found)} could be the {role}; choose with {option} among: {listed}"
+            f"{' or '.join(found[:4])} could be the {role}; choose with {option} among: {listed}"
         )
     if "\ufffd" in listed:
         raise file.unknown(NOT_UTF8)

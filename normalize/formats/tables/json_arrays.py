@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -18,61 +18,10 @@ from deroman.normalize.formats import spans
 from deroman.normalize.formats.input_file import BLOCK_BYTES, Extent, UnknownLayout
 from deroman.normalize.formats.spans import Offsets
 from deroman.normalize.formats.tables.columns import find_roles
+from deroman.normalize.formats.tables.json_walk import DOCUMENT, KeyPath, Walk
 from deroman.normalize.formats.tables.jsonl import SAMPLE_RECORDS, JsonLines, inner_paths
 from deroman.normalize.formats.tables.rows import RecordRows
 from deroman.normalize.formats.tables.table import Results
-
-KeyPath = tuple[str, ...]
-_DOCUMENT: KeyPath = ("",)
-_SIGN = re.compile(r"\s*(\S?)\s*")
-_decode = json.JSONDecoder(strict=False, parse_int=len).raw_decode
-
-
-class _Walk:
-    """Where the objects of each outermost array start and end, by the keys that lead to it."""
-
-    def __init__(self, data: bytes) -> None:
-        self._text = data.decode("latin-1")  # so that an index is a byte's
-        self._at = 0
-        self.objects: dict[KeyPath, list[int]] = defaultdict(list)
-        while self._text.startswith(("{", "["), start := self._skip("")):
-            self._visit(())
-            if self._text[start] == "{":
-                self.objects[_DOCUMENT] += (start, self._at)
-        if start < len(self._text):
-            raise json.JSONDecodeError("Expecting an object or an array", self._text, start)
-
-    def _skip(self, signs: str) -> int:
-        """Go past white space, and past one of the `signs` if any are given."""
-        found = _SIGN.match(self._text, self._at)
-        assert found
-        if signs and found[1] not in list(signs):
-            raise json.JSONDecodeError(f"Expecting {signs[0]!r}", self._text, found.start(1))
-        self._at = found.end() if signs else found.start(1)
-        return self._at
-
-    def _value(self) -> Any:
-        value, self._at = _decode(self._text, self._at)
-        return value
-
-    def _visit(self, path: KeyPath) -> None:
-        opening = self._text[self._at : self._at + 1]
-        if opening not in ("{", "["):
-            self._value()
-            return
-        closing = "}" if opening == "{" else "]"
-        start = self._skip(opening)
-        while not self._text.startswith(closing, start):
-            if opening == "{":
-                key = str(self._value())
-                self._skip(":")
-                self._visit((*path, key))
-            elif isinstance(self._value(), dict):
-                self.objects[path] += (start, self._at)
-            start = self._skip("")
-            if not self._text.startswith(closing, start):
-                start = self._skip(",")
-        self._at = start + 1
 
 
 class JsonArrays(JsonLines):
@@ -83,10 +32,10 @@ class JsonArrays(JsonLines):
         return self.file.whole()
 
     @cached_property
-    def _bounds(self) -> Offsets:
-        """The start and end of each record, in all arrays that have the best one's text column."""
+    def _arrays(self) -> dict[KeyPath, Offsets]:
+        """The start and end of each object in each array."""
         try:
-            objects = _Walk(self._data).objects
+            objects = Walk(self._data).objects
         except json.JSONDecodeError as error:
             cut_short = not self._data.rstrip().endswith((b"}", b"]")) or error.pos == len(
                 error.doc
@@ -96,25 +45,37 @@ class JsonArrays(JsonLines):
             raise self.file.error_at(self._data, error.pos, cause) from None
         except RecursionError:
             raise self.file.error("its JSON is nested too deeply") from None
-        arrays = {path: np.reshape(bounds, (-1, 2)) for path, bounds in objects.items()}
+        return {path: np.reshape(bounds, (-1, 2)) for path, bounds in objects.items()}
+
+    @cached_property
+    def _bounds(self) -> Offsets:
+        """Those of the array with the most text, and of others that have the same text column."""
+        arrays = self._named_array() or self._arrays
+        if not arrays:
+            if re.search(rb"\w", self._data):
+                raise self.file.unknown("JSON that holds no records, which are objects with a text")
+            return np.empty((0, 2), np.int64)
         texts = {path: self._sample_text(bounds) for path, bounds in arrays.items()}
-        best = max(
-            arrays, key=lambda p: (texts[p][0], len(arrays[p]), p != _DOCUMENT), default=None
-        )
-        chosen = [
-            bounds
-            for path, bounds in arrays.items()
-            if path == best
-            or (
-                _DOCUMENT not in (path, best)
-                and texts[path][1]
-                and texts[path][1] == texts[best or ()][1]
-            )
+        best = max(arrays, key=lambda path: (texts[path][0], len(arrays[path]), path != DOCUMENT))
+        column = texts[best][1] if best != DOCUMENT else ""
+        alike = [
+            path for path in arrays if column and texts[path][1] == column and path != DOCUMENT
         ]
-        bounds = np.concatenate([np.empty((0, 2), np.int64), *chosen])
-        if not len(bounds) and re.search(rb"\w", self._data):
-            raise self.file.unknown("JSON that holds no records, which are objects with a text")
+        bounds = np.concatenate([arrays[path] for path in alike or [best]])
         return bounds[np.argsort(bounds[:, 0])]
+
+    def _named_array(self) -> dict[KeyPath, Offsets]:
+        """The array that a column like `comments.text` starts with, which is then taken off it."""
+        asked = self.file.read_options
+        for path, bounds in self._arrays.items():
+            if (asked.text_column or "").startswith(prefix := ".".join(path) + "."):
+                text, author = (
+                    c and c.removeprefix(prefix) for c in (asked.text_column, asked.author_column)
+                )
+                inner = replace(asked, text_column=text, author_column=author)
+                self.file = replace(self.file, read_options=inner)
+                return {path: bounds}
+        return {}
 
     def _sample_text(self, bounds: Offsets) -> tuple[int, str]:
         """How much text these records start with, and in which column."""

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from deroman.cli import main
 from deroman.flows.crawling.config import load_config
 from deroman.models.errors import DeromanError
+from deroman.normalize.formats.options import ReadOptions
 from tests.crawler.fixtures import source_settings
 from tests.crawler.servers.base import TOKEN
 
@@ -58,6 +59,7 @@ def test_mistakes_in_a_source(request, write_config, service, changes, message):
         ({"schedule": "0 25 * * *"}, "schedule: is not a cron line"),
         ({"timezone": "Mars/Olympus"}, "timezone:"),
         ({"words": "missing.tsv"}, "words:"),
+        ({"sources": [FILES | {"encoding": "ansii"}]}, "sources[1].encoding: there is no"),
         ({"sources": []}, "sources:"),
         ({"sources": [FILES, FILES]}, "sources[2].name: 'files' is taken"),
     ],
@@ -65,6 +67,12 @@ def test_mistakes_in_a_source(request, write_config, service, changes, message):
 def test_other_mistakes(write_config, settings, message):
     with pytest.raises(DeromanError, match=re.escape(message)):
         load_config(write_config(FILES, **settings))
+
+
+def test_a_files_source_has_the_reading_options(write_config):
+    chosen = {"header": False, "encoding": "cp1251", "timezone": "+03:00", "date_order": "dmy"}
+    (source,) = load_config(write_config(FILES | chosen)).sources
+    assert source.read_options() == ReadOptions(**chosen)
 
 
 def test_paths_start_at_the_configs_folder(write_config, tmp_path):

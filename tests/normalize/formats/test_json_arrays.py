@@ -53,6 +53,7 @@ def test_as_a_table():
     ("name", "content"),
     [
         ("pages.jsonl", "".join(json.dumps({"data": [record]}) + "\n" for record in RECORDS)),
+        ("tweets.js", "window.YTD.tweets.part0 = " + json.dumps([{"tweet": r} for r in RECORDS])),
         ("array.jsonl", json.dumps(RECORDS)),
         ("from-jq.json", "\n".join(json.dumps(record, indent=2) for record in RECORDS)),
         ("nan.json", json.dumps([record | {"score": float("nan")} for record in RECORDS])),
@@ -60,6 +61,11 @@ def test_as_a_table():
 )
 def test_other_ways_to_save_records(name, content):
     assert said(write(name, content)) == SAID
+
+
+def test_a_column_may_name_its_array():
+    path = write("in.json", json.dumps({"posts": RECORDS[:1], "comments": RECORDS[1:]}))
+    assert said(path, text_column="comments.text", author_column="comments.author") == SAID[1:]
 
 
 def test_a_lone_post_is_not_its_hashtags():

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import threading
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -70,6 +71,12 @@ def test_a_glob_is_a_folder_of_its_matches(folder, pattern, names, memory):
     run(f"{folder}/{pattern}", "all.jsonl")
     assert [row["file"] for row in records(Path("all.jsonl"))] == names
     assert said(locate(f"{folder}/{pattern}")) == [("vera", "privet")] * len(names)
+
+
+def test_a_url_inside_another():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("in/1.csv", CSV)
+    assert said("zip://**/*.csv::a.zip") == said("zip://in/1.csv::a.zip") == [("vera", "privet")]
 
 
 def test_a_name_that_only_looks_like_a_glob():
