@@ -17,7 +17,7 @@ from pathlib import Path
 
 import click
 
-SHARDED_STAGES = ("read", "shard", "decode")
+SHARDED_STAGES = ("read", "overlap", "match", "shard", "decode")
 
 
 def peak_bytes():

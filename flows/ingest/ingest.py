@@ -71,9 +71,10 @@ class Ingest(ClientOnly):
         self._ranges = [overlaps.NewPosts((low, end - 1), *shared) for low, end in pairwise(edges)]
         files, known = self.survey.files, self._manifest.files
         logs = tuple(-1 if file.previous is None else known[file.previous].log for file in files)
+        grew = tuple(file.grew for file in files)
         ends = tuple((some.first, some.last) for some in contents)
         former = tuple(number for number, file in enumerate(files) if file.is_former_reading)
-        return [overlaps.OverlapJob(posts, logs, ends, former) for posts in self._ranges]
+        return [overlaps.OverlapJob(posts, logs, grew, ends, former) for posts in self._ranges]
 
     def match_jobs(self, found: list[overlaps.OverlapResult]) -> list[matching.MatchJob]:
         totals: dict[tuple[int, int, str], overlaps.Overlap] = {}

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from deroman.flows.ingest import signatures as sign
@@ -25,7 +27,7 @@ class Matcher:
         places: NDArray[np.int64],
     ) -> None:
         self._files, placed = files, files.values()
-        self.posts = np.concatenate([stored, new])
+        self.posts = sign.concatenated(stored, new)
         self.is_new = np.arange(len(self.posts)) >= len(stored)
         self._places = np.append(np.zeros(len(stored), np.int64), places)
         file_of = np.append(stored["file"], len(known) + np.searchsorted(list(files), new["file"]))
@@ -52,25 +54,26 @@ class Matcher:
         """Whether any other post has its anchor. The rest need no look."""
         rows = self._without_copies(np.flatnonzero(self.is_new))
         self.stands[rows] = ~self.is_former[rows]
+        is_read = self.stands & self.is_new
         self._match_in_logs(rows[self.shared[rows]], anchors)
         is_row = ~self.is_new & (self.posts["row"] >= 0)
         self.is_misread = is_row & self._is_doubted & ~self._is_confirmed
         self.stands &= ~self.is_misread
         for who in ("author", "name"):
-            self._match_in_sources(rows, who)
+            self._match_in_sources(is_read, anchors, who)
 
     def _without_copies(self, rows: Rows) -> Rows:
         """A file may list a post with an id twice."""
         twice = rows[self.shared[rows] & (self.posts["id"][rows] != 0)]
-        posts = self.posts[twice]
+        posts = self.posts.take(twice)
         keys = mixed(sign.fingerprints(posts), posts["author"], posts["file"])
-        return np.setdiff1d(rows, twice[sign.ordinals(keys) > 0], assume_unique=True)
+        return rows[~np.isin(rows, twice[sign.ordinals(keys) > 0])]
 
     def _match_in_logs(self, rows: Rows, anchors: Hashes) -> None:
         """File after file, so that each also meets the posts that those before it have added."""
         pool = np.flatnonzero(self.shared)
         keys = mixed(self._logs[pool], anchors[pool])
-        order = np.argsort(keys, kind="stable")
+        order = np.argsort(keys)
         pool, keys = pool[order], keys[order]
         is_ready = ~self.is_new
         numbers, starts = np.unique(self.posts["file"][rows], return_index=True)
@@ -81,12 +84,12 @@ class Matcher:
             waiting = ours
             if file.new_from is not None:
                 is_old = self._places[ours] < file.new_from
-                waiting = ours[is_old | sign.is_placed(self.posts[ours])]
+                waiting = ours[is_old | sign.is_placed(self.posts.take(ours))]
             for log in file.logs:
-                wanted = np.unique(mixed(np.full(len(waiting), log), anchors[waiting]))
+                wanted = mixed(np.full(len(waiting), log), anchors[waiting])
                 theirs = np.sort(pool[_spans(keys, wanted)])
                 if len(theirs := theirs[is_ready[theirs] & self.stands[theirs]]):
-                    places = pair(self.posts[waiting], self.posts[theirs], file)
+                    places = pair(self.posts.take(waiting), self.posts.take(theirs), file)
                     self._settle(waiting[places >= 0], theirs[places[places >= 0]], file)
                     waiting = waiting[places < 0]
             is_ready[ours] = True
@@ -96,39 +99,42 @@ class Matcher:
             self._is_doubted[theirs] = True
             return
         self._is_confirmed[theirs] = True
-        new, old = self.posts[ours], self.posts[theirs]
+        new, old = self.posts.take(ours), self.posts.take(theirs)
         replaces = is_correction(new, old, file) & (old["row"] >= 0)
         self.stands[np.where(replaces, theirs, ours)] = False
         self.twins[ours] = np.where(replaces & self.is_new[theirs], self.twins[theirs], theirs)
 
-    def _match_in_sources(self, rows: Rows, who: str) -> None:
+    def _match_in_sources(self, is_read: NDArray[np.bool_], anchors: Hashes, who: str) -> None:
         """In other files of its source, a post is known only by an id or a time, and its author.
 
         People send the same to several chats at once, so there the time is not enough.
         """
-        posts = self.posts
-        has_id = posts["id"] != 0
-        counts = (
-            self.shared & ~self.is_former & (has_id if who == "name" else sign.is_placed(posts))
-        )
-        words = mixed(self.sources, posts["id"], posts["text"], posts[who])
-        times = sign.as_read(posts)
+        is_open = self.stands & self.is_new & (self.twins < 0) & self.shared
+        is_open &= (self.posts["id"] != 0) | (~self._is_chat & (who == "author"))
+        is_open &= sign.is_placed(self.posts)
+        near = np.flatnonzero(pc.is_in(anchors, pa.array(anchors[is_open])))
+        near = near[is_read[near] | self.stands[near]]
+        posts, is_open = self.posts.take(near), is_open[near]
+        words = mixed(self.sources[near], posts["id"], posts["text"], posts[who])
+        times, has_id = sign.as_read(posts), posts["id"] != 0
         # An id is enough where one of the copies has no time.
-        times[has_id & np.isin(words, words[counts & has_id & (times == 0)])] = 0
+        times[has_id & np.isin(words, words[has_id & (times == 0)])] = 0
         keys = mixed(words, times)
-        rows = rows[counts[rows]]
-        is_open = self.stands & self.is_new & (self.twins < 0) & (has_id | ~self._is_chat)
-        rows = rows[np.argsort(is_open[rows], kind="stable")]
-        numbers = sign.ordinals(mixed(keys[rows], posts["file"][rows]))
-        ours, numbers = rows[is_open[rows]], numbers[is_open[rows]]
-        theirs = np.flatnonzero(counts & self.stands & ~is_open)
+        ours = np.flatnonzero(is_read[near])
+        ours = ours[np.argsort(is_open[ours], kind="stable")]
+        numbers = sign.ordinals(mixed(keys[ours], posts["file"][ours]))
+        ours, numbers = ours[is_open[ours]], numbers[is_open[ours]]
+        theirs = np.flatnonzero(self.stands[near] & ~is_open)
         places = sign.paired(keys[ours], keys[theirs], numbers)
-        self.twins[ours[places >= 0]] = theirs[places[places >= 0]]
-        self.stands[ours[(places >= 0) | (sign.ordinals(mixed(keys[ours], numbers)) > 0)]] = False
+        self.twins[near[ours[places >= 0]]] = near[theirs[places[places >= 0]]]
+        is_repeat = (places >= 0) | (sign.ordinals(mixed(keys[ours], numbers)) > 0)
+        self.stands[near[ours[is_repeat]]] = False
 
 
 def _spans(keys: Hashes, wanted: Hashes) -> Rows:
     """The places in sorted keys of all that are wanted."""
+    wanted = np.sort(wanted)
+    wanted = wanted[np.append(True, np.diff(wanted) != 0)[: len(wanted)]]
     starts, ends = np.searchsorted(keys, wanted, "left"), np.searchsorted(keys, wanted, "right")
     sizes = ends - starts
     return np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())

@@ -66,7 +66,7 @@ def match(store: Store, folder: str, job: MatchJob) -> MatchResult:
     found = Matcher(manifest.files, files, old, fresh, job.posts.places(fresh))
 
     stands, twins = found.stands[found.is_new], found.twins[found.is_new]
-    theirs = found.posts[twins]
+    theirs = found.posts.take(twins)
     is_removed = (twins >= 0) & (theirs["row"] < 0)
     is_heir = stands & (twins >= 0) & (theirs["text"] == fresh["text"])
     outcomes = np.select(
@@ -101,7 +101,7 @@ def _numbers(found: Matcher, stored_ids: pa.ChunkedArray) -> NDArray[np.int32]:
     """For each new post without an id, the next free among those of its text and time."""
     is_added = found.stands & (found.twins < 0)
     rows = np.flatnonzero(found.shared & (found.posts["id"] == 0) & (is_added | ~found.is_new))
-    keys = mixed(found.sources[rows], sign.fingerprints(found.posts[rows]))
+    keys = mixed(found.sources[rows], sign.fingerprints(found.posts.take(rows)))
     distinct, groups = np.unique(keys, return_inverse=True)
     is_new, highest = found.is_new[rows], np.full(len(distinct), -1, np.int32)
     np.maximum.at(highest, groups[~is_new], made_numbers(stored_ids.take(rows[~is_new])))

@@ -65,6 +65,7 @@ class OverlapJob:
     posts: NewPosts
     logs: tuple[int, ...]
     """For each new file, the log of its last reading, or -1."""
+    grew: tuple[bool, ...]
     ends: tuple[tuple[int, int], ...]
     """For each new file, its first and last post."""
     former_readings: tuple[int, ...]
@@ -138,7 +139,7 @@ def overlap(store: Store, folder: str, job: OverlapJob) -> OverlapResult:
     stored = stored_rows(store, manifest, lambda keys, _: np.asarray(pc.is_in(keys, wanted)))
     result = OverlapResult(f"{folder}/stored.parquet", [])
     store.write_table(result.stored, stored, compression="lz4", use_dictionary=False)
-    if len(stored) or len(job.logs) > 1:
+    if len(rows) and (len(stored) or len(job.logs) > 1):
         counter = _Counter(job, manifest, sign.from_table(stored), sign.from_table(rows))
         result.overlaps = list(counter.overlaps())
     return result
@@ -149,11 +150,16 @@ class _Counter:
         self, job: OverlapJob, manifest: Manifest, stored: Signatures, new: Signatures
     ) -> None:
         logs = np.array([known.log for known in manifest.files], np.int64)
-        posts = np.concatenate([stored, new])
+        posts = sign.concatenated(stored, new)
         holders = np.concatenate([logs[stored["file"]], ~new["file"].astype(np.int64)])
         places = np.concatenate([np.zeros(len(stored), np.int64), job.posts.places(new)])
-        shared = sign.have_company(sign.anchors(posts["id"], posts["text"]))
-        self._posts, self._holders, self._places = posts[shared], holders[shared], places[shared]
+        # What a grown file shares with its own log needs no counting.
+        kin = np.where(job.grew, job.logs, ~np.arange(len(job.logs)))[new["file"]]
+        kin = np.concatenate([holders[: len(stored)], kin])
+        anchors = sign.anchors(posts["id"], posts["text"])
+        firsts = anchors[sign.ordinals(mixed(anchors, kin)) == 0] if np.ptp(kin) else anchors[:0]
+        rows = np.flatnonzero(pc.is_in(anchors, pa.array(firsts[sign.have_company(firsts)])))
+        self._posts, self._holders, self._places = posts.take(rows), holders[rows], places[rows]
         self._job = job
         # A holder indexes this from its start or, if it is a new file, from its end.
         self._ends = np.zeros((len(logs) + len(job.ends), 2), np.uint64)

@@ -89,30 +89,32 @@ def fingerprints(posts: Signatures) -> Hashes:
     return mixed(posts["id"], posts["text"], as_written(posts))
 
 
+def concatenated(first: Signatures, second: Signatures) -> Signatures:
+    """Whole records are copied several times faster as bytes than field by field."""
+    return np.concatenate([first.view(np.uint8), second.view(np.uint8)]).view(SIGNATURE)
+
+
+def have_company(keys: Hashes) -> NDArray[np.bool_]:
+    """Which keys occur more than once."""
+    order = np.argsort(keys)
+    repeats = np.diff(keys[order]) == 0
+    found = np.zeros(len(keys), bool)
+    found[order[1:][repeats]] = found[order[:-1][repeats]] = True
+    return found
+
+
 def ordinals(keys: Hashes) -> NDArray[np.int64]:
     """For each key, how many equal ones come before it."""
-    order = np.argsort(keys, kind="stable")
-    ranks, in_order = np.arange(len(keys)), keys[order]
-    starts = np.append(True, in_order[1:] != in_order[:-1])[: len(keys)]
-    found = np.empty(len(keys), np.int64)
-    found[order] = ranks - np.maximum.accumulate(ranks * starts)
+    rows = np.flatnonzero(have_company(keys))  # mostly few, and a stable sort is slow
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    ranks, starts = np.arange(len(rows)), np.append(True, np.diff(keys[rows]) != 0)[: len(rows)]
+    found = np.zeros(len(keys), np.int64)
+    found[rows] = ranks - np.maximum.accumulate(ranks * starts)
     return found
 
 
 def paired(ours: Hashes, theirs: Hashes, numbers: NDArray[np.int64] | None = None) -> Rows:
     """For the nth of our equal keys, the place of their nth; -1 if they have fewer."""
-    if not len(theirs):
-        return np.full(len(ours), -1)
-    order, by_key = np.argsort(theirs, kind="stable"), np.argsort(ours)
-    in_order = theirs[order]
-    places = np.empty(len(ours), np.intp)
-    places[by_key] = np.searchsorted(in_order, ours[by_key])  # far faster on sorted keys
-    places += ordinals(ours) if numbers is None else numbers
-    inside = np.minimum(places, len(theirs) - 1)
-    return np.where((places == inside) & (in_order[inside] == ours), order[inside], -1)
-
-
-def have_company(keys: Hashes) -> NDArray[np.bool_]:
-    """Which keys occur more than once."""
-    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return counts[inverse] > 1
+    wanted = mixed(ours, ordinals(ours) if numbers is None else numbers)
+    places = pc.index_in(wanted, pa.array(mixed(theirs, ordinals(theirs))))
+    return np.asarray(places.fill_null(-1), np.intp)
