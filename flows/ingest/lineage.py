@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import PurePath
 
 from deroman.flows.ingest.inputs import NewFile, NewInput, Survey
@@ -67,11 +68,16 @@ class Lineage:
         self._contents, self._overlaps = contents, overlaps
         self._inputs = {number: given for given in survey.inputs for number in given.files}
         self._logs: defaultdict[int, list[int]] = defaultdict(list)
+        """Each log's known files that have a digest."""
+        self._latest: dict[int, KnownFile] = {}
         self._alike: defaultdict[object, list[int]] = defaultdict(list)
         for number, entry in enumerate(known):
-            self._logs[entry.log].append(number)
-            for key in (entry.chat, *_likenesses(entry)):
-                self._alike[key] += [number] if key else []
+            self._logs[entry.log] += [number] if entry.digest else []
+            if entry.posts or entry.log == number:
+                self._latest[entry.log] = entry
+            for key in filter(None, (entry.chat, *_likenesses(entry))):
+                self._alike[key].append(number)
+        self._is_gone = cache(lambda entry: is_gone(known[entry]))
         self._taken: set[int] = set()
         """Known files that a new one has taken the place of, so that no other can."""
         self._new_chats: dict[tuple[str, str | None], int] = {}
@@ -108,27 +114,30 @@ class Lineage:
         candidates = self._alike[file.size, file.digest] + [e for g in logs for e in self._logs[g]]
         for entry in dict.fromkeys(candidates):
             known = self._known[entry]
-            if entry == file.previous or not known.posts or not self._may_join(number, known):
-                continue
-            is_free = entry not in self._taken and links.entry is None
-            if (is_free or known.log in dated) and self._may_be(number, known):
-                if is_free and is_gone(known) and continues(file.info, known):
+            is_free = links.entry is None and entry not in self._taken and self._is_gone(entry)
+            if (is_free or known.log in dated) and self._is_prefix(number, entry):
+                if is_free:
                     self._adopt(links, entry)
-                elif known.log in dated and continues(file.info, known):
+                else:
                     links.prefixes.append(entry)
                     links.others.append(known.log)
 
-    def _may_be(self, number: int, known: KnownFile) -> bool:
-        """Tomorrow's file may repeat a short one that has been cleared away, but not its time."""
-        file = self._files[number]
+    def _is_prefix(self, number: int, entry: int) -> bool:
+        file, known = self._files[number], self._known[entry]
+        if entry == file.previous or not known.posts or not self._may_join(number, known):
+            return False
         if known.path and _PARTITION.findall(known.path) != _PARTITION.findall(file.name):
             return False
+        # Today's file may repeat a short one that has been cleared away, or rotated long ago.
         is_twin = known.size == file.size and known.source == self._inputs[number].known.source
-        return not is_twin or known.posts >= MIN_RUN or _age(known.stamp) == _age(file.info.stamp)
+        is_doubtful = is_twin or (known.path is None and file.previous is not None)
+        if is_doubtful and known.posts < MIN_RUN and _age(known.stamp) != _age(file.info.stamp):
+            return False
+        return continues(file.info, known)
 
     def _by_path(self, number: int, file: NewFile, links: Links) -> None:
         """A file that was edited or trimmed, unlike one that was replaced, keeps most posts."""
-        if file.previous is None or file.previous in self._taken:
+        if links.entry is not None or file.previous is None or file.previous in self._taken:
             return
         known, contents = self._known[file.previous], self._contents[number]
         readings = [number, number + 1] if file.is_reinterpreted else [number]
@@ -145,7 +154,7 @@ class Lineage:
         is_trimmed = 0 < end < known.posts and shared >= MIN_AGREEMENT * end
         if is_trimmed or 2 * shared > min(contents.posts, known.posts):
             links.others.append(known.log)
-            links.settled = file.previous if links.settled is None else links.settled
+            links.settled = file.previous
             links.new_from = end if is_trimmed else None
             self._taken.add(file.previous)
 
@@ -154,22 +163,26 @@ class Lineage:
         for overlap in sorted(self._overlaps[number], key=lambda overlap: -overlap.shared):
             if overlap.other < 0:
                 is_linked = self._continues_new_file(number, overlap)
-            elif not self._may_join(number, latest := self._latest(overlap.other)):
+            elif not self._may_join(number, latest := self._latest[overlap.other]):
                 continue
             elif overlap.basis == "time":
                 is_near = latest.source == given.known.source and overlap.shared >= MIN_RUN
                 is_linked = is_near or is_same_log(overlap, contents, latest.posts)
             else:
-                is_linked = overlap.basis == "text" and self._replaces(number, overlap, latest)
+                is_open = overlap.basis == "text" and links.settled is None
+                is_linked = is_open and self._replaces(number, overlap, latest)
             if is_linked:
                 links.others.append(overlap.other)
         chat = chat_of(contents)
         keys = [(PurePath(file.name).name, file.size), _age(file.info.stamp)]
-        moved = (e for key in keys for e in self._alike[key] if is_gone(self._known[e]))
+        moved = (e for key in keys for e in self._alike[key] if self._is_gone(e))
         for entry in (*self._alike[chat], *moved):
             if self._may_join(number, self._known[entry]):
                 links.others.append(self._known[entry].log)
-        if chat and (twin := self._new_chats.setdefault((chat, _stated(given)), number)) != number:
+        if (
+            chat
+            and (twin := self._new_chats.setdefault((chat, stated_source(given)), number)) != number
+        ):
             links.others.append(~twin)
         links.others = list(dict.fromkeys(links.others))
 
@@ -178,36 +191,35 @@ class Lineage:
         given, other = self._inputs[number], self._inputs[~overlap.other]
         if _are_apart(chat_of(ours), chat_of(theirs)) or not self._files[~overlap.other].pieces:
             return False
-        if _stated(given) not in (None, other.known.source):
+        if stated_source(given) not in (None, other.known.source):
             return False
         is_near = given is other or given.known.source == other.known.source != ""
         return (is_near and overlap.shared >= MIN_RUN) or is_same_log(overlap, ours, theirs.posts)
 
     def _replaces(self, number: int, overlap: Overlap, latest: KnownFile) -> bool:
         """Equal words without a time are the same posts only if their old file is gone."""
-        entries = self._logs[overlap.other]
         file, count = self._files[number], self._contents[number].posts
         if latest.digest:
-            is_alike = overlap.shared >= MIN_RUN and 2 * overlap.shared > max(count, latest.posts)
-            if not is_alike or self._taken.intersection(entries):
+            entries = self._logs[overlap.other]
+            is_namesake = file.name.startswith(f"{latest.path}.")  # as when it was compressed
+            is_alike = 2 * overlap.shared > max(count, latest.posts)
+            if not is_alike or not (is_namesake or overlap.shared >= MIN_RUN):
                 return False
-            if is_moved := all(is_gone(self._known[entry]) for entry in entries):
+            if is_moved := self._taken.isdisjoint(entries) and all(map(self._is_gone, entries)):
                 self._taken.update(entries)
             return is_moved
         # Nothing but a name is known of where these posts came from.
         names = PurePath(file.name).parts
-        paths = [known for entry in entries if (known := self._known[entry]).path]
-        namesakes = [known for known in paths if PurePath(known.path or "").name == names[-1]]
-        is_source = latest.source in (self._inputs[number].known.source, *names)
-        is_moved = any(map(is_gone, namesakes)) if paths else is_source
+        if self._alike[latest.log, None]:
+            is_moved = any(map(self._is_gone, self._alike[latest.log, names[-1]]))
+        else:
+            is_moved = latest.source in (self._inputs[number].known.source, *names)
         return is_moved and 2 * overlap.shared > min(count, latest.posts)
 
-    def _latest(self, log: int) -> KnownFile:
-        entries = [self._known[entry] for entry in self._logs[log]]
-        return next((known for known in reversed(entries) if known.posts), entries[0])
-
     def _may_join(self, number: int, known: KnownFile) -> bool:
-        is_allowed = _stated(self._inputs[number]) in (None, known.source) and not known.is_inbox
+        is_allowed = (
+            stated_source(self._inputs[number]) in (None, known.source) and not known.is_inbox
+        )
         return is_allowed and not _are_apart(known.chat, chat_of(self._contents[number]))
 
 
@@ -215,11 +227,18 @@ def chat_of(contents: Contents) -> str | None:
     return contents.chats[0] if len(contents.chats) == 1 else None
 
 
+def is_other_chat(known: KnownFile, contents: Contents) -> bool:
+    """For a file that shares no log with the one it replaced. A rotated log starts later."""
+    if (chat := chat_of(contents)) and known.chat:
+        return chat != known.chat
+    return known.is_chat and contents.is_chat and 0 < contents.earliest < known.latest
+
+
 def _are_apart(chat: str | None, other: str | None) -> bool:
     return bool(chat and other and chat != other)
 
 
-def _stated(given: NewInput) -> str | None:
+def stated_source(given: NewInput) -> str | None:
     return given.known.source if given.given and given.given.source else None
 
 
@@ -229,6 +248,8 @@ def _age(stamp: str) -> str:
 
 
 def _likenesses(known: KnownFile) -> list[object]:
+    """What to look a file up by. Store format 1 kept only its path and stamp."""
     if known.digest or not known.path:
         return [(known.size, known.digest)]
-    return [(PurePath(known.path).name, known.size), _age(known.stamp)]
+    name = PurePath(known.path).name
+    return [(name, known.size), _age(known.stamp), (known.log, name), (known.log, None)]

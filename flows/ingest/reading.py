@@ -83,6 +83,9 @@ class Contents:
     """A hash of its last two posts."""
     earlier_end: int = 0
     """How many of its posts lead up to the last reading's ending; zero if that is not in it."""
+    earliest: int = 0
+    latest: int = 0
+    """Times in microseconds; zero if it has none."""
     is_chat: bool = False
     chats: list[str | None] = field(default_factory=list)
     """The first few of its chats' own ids."""
@@ -98,6 +101,8 @@ class Contents:
         self.first_reject = self.first_reject or more.first_reject
         self.error = self.error or more.error
         self.notes = list(dict.fromkeys(self.notes + more.notes))
+        self.earliest = min(filter(None, (self.earliest, more.earliest)), default=0)
+        self.latest = max(self.latest, more.latest)
         self.is_chat |= more.is_chat
         self.chats = list(dict.fromkeys(self.chats + more.chats))[:2]
 
@@ -183,12 +188,15 @@ def _described(posts: pa.Table, hashed: pa.Table, before: int, earlier_ending: i
         identity.written_or_read_times(hashed),
     )
     endings = identity.mixed(np.append(np.uint64(before), marks[:-1]), marks)
+    span = pc.min_max(posts["created_at"].cast(pa.int64())).as_py()
     return Contents(
         posts=len(posts),
         first=int(marks[0]),
         last=int(marks[-1]),
         ending=int(endings[-1]),
         earlier_end=int(np.flatnonzero(endings == earlier_ending).max(initial=-1)) + 1,
+        earliest=span["min"] or 0,
+        latest=span["max"] or 0,
         is_chat=pc.any(posts["from_chat"]).as_py(),
         chats=posts["chat_id"].unique()[:2].to_pylist(),
     )

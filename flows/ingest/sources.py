@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from deroman.flows.ingest.inputs import NewFile, NewInput, Survey, recall
-from deroman.flows.ingest.lineage import Links, chat_of
+from deroman.flows.ingest.lineage import Links, chat_of, is_other_chat, stated_source
 from deroman.flows.ingest.reading import Contents
 from deroman.flows.store.manifest import KnownFile, Manifest
 
@@ -43,6 +43,7 @@ class Registrar:
         self._contents, self._links = contents, links
         self._kept = {found.entry for found in links.values()}
         self._inputs = {(known.source, known.path): n for n, known in enumerate(manifest.inputs)}
+        self._latest = {known.path: n for n, known in enumerate(manifest.inputs)}
         self._inboxes = {
             known.source: n for n, known in enumerate(manifest.files) if known.is_inbox
         }
@@ -69,7 +70,7 @@ class Registrar:
     def _place_of(self, given: NewInput, numbers: list[int]) -> int:
         """Posts read under other options get a new entry, so that the older ones keep theirs."""
         manifest, known = self._manifest, replace(given.known)
-        if not known.source and given.given:
+        if given.given and (not known.source or self._was_overwritten(given, numbers[0])):
             files = [number for number in numbers if number in self._links]
             homes = [manifest.files[logs[0]] for logs in map(self._logs, files) if logs]
             source, count = [*Counter(home.source for home in homes).most_common(1), ("", 0)][0]
@@ -83,10 +84,21 @@ class Registrar:
             else:
                 known.source = self._new_name(known.path or "")
         place = self._inputs.get((known.source, known.path))
-        if place is None or manifest.inputs[place] != known:
+        # The last entry for a path is the one that a later run recalls.
+        is_latest = not known.path or stated_source(given) or place == self._latest.get(known.path)
+        if place is None or manifest.inputs[place] != known or not is_latest:
             place = self._inputs[known.source, known.path] = len(manifest.inputs)
             manifest.inputs.append(known)
+            self._latest[known.path] = place
         return place
+
+    def _was_overwritten(self, given: NewInput, number: int) -> bool:
+        """Whether an input of one file now holds another chat, as when two are unpacked in turn."""
+        file, known = self._survey.files[number], self._manifest.files
+        if file.previous is None or file.name != given.known.path or stated_source(given):
+            return False
+        is_ours = any(known[log].source == given.known.source for log in self._logs(number))
+        return not is_ours and is_other_chat(known[file.previous], self._contents[number])
 
     def _new_name(self, path: str) -> str:
         """Its own name, after as many of its folders as it takes to differ from other sources."""
@@ -118,10 +130,11 @@ class Registrar:
             bridged = self._manifest.files[links.settled].bridged
             logs = [log for log in logs if log not in foreign or log in bridged]
         known.bridged = [log for log in logs if log in foreign]
+        logs = list(dict.fromkeys([known.log, *logs])) if file.pieces else []
         return Placement(
             *(known.source, place, entry, known.log),
-            tuple(dict.fromkeys([known.log, *logs])) if file.pieces else (),
-            tuple(links.prefixes),
+            tuple(logs),
+            tuple(e for e in links.prefixes if self._manifest.files[e].log in logs),
             links.new_from,
             contents.is_chat,
             file.is_reinterpreted,
@@ -148,6 +161,6 @@ class Registrar:
         known = files[entry]
         known.path, known.stamp, known.chat = file.name, file.info.stamp, chat_of(contents)
         known.size, known.digest, known.posts = file.size, file.digest, contents.posts
-        known.is_chat = contents.is_chat
+        known.is_chat, known.latest = contents.is_chat, contents.latest
         known.first, known.last, known.ending = contents.first, contents.last, contents.ending
         return entry

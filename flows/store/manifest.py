@@ -85,6 +85,8 @@ class KnownFile:
     last: int = 0
     ending: int = 0
     """Hashes of its first post, its last, and its last two."""
+    latest: int = 0
+    """The time of its newest post, in microseconds."""
     chat: str | None = None
     """The chat's own id, where the export has one."""
     bridged: list[int] = field(default_factory=list)

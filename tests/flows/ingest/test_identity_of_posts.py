@@ -1,6 +1,8 @@
 """One row for each post, however its file grows, moves or is read."""
 
+import gzip
 import json
+from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
@@ -115,6 +117,15 @@ def test_two_chats_of_one_name_are_two_sources(tmp_path, store, run_on, together
     assert said(store, "source") == ["_chat.txt"] * 4 + ["b/_chat.txt"] * 4
 
 
+def test_two_chats_unpacked_in_turn_at_one_path_are_two_sources(tmp_path, store, run_on):
+    for end in (3, 4):
+        for word in ("odno", "drugoe"):
+            run_on(write(tmp_path / "a/_chat.txt", whatsapp(0, end, word=word)))
+    run_on(write(tmp_path / "a/_chat.txt", whatsapp(20, 21, word="drugoe")))
+    sources = Counter((source, text.split()[0]) for source, text in said(store, "source", "text"))
+    assert sources == {("_chat.txt", "odno"): 4, ("a/_chat.txt", "drugoe"): 5}
+
+
 def test_a_message_sent_to_two_chats_of_one_folder_is_in_both(tmp_path, store, run_on):
     for word in ("odno", "drugoe"):
         write(tmp_path / "chats" / f"{word}.txt", whatsapp(0, 1) + whatsapp(1, 3, word=word))
@@ -204,6 +215,10 @@ def test_a_rotated_log_keeps_its_old_posts_and_adds_equal_new_ones(tmp_path, sto
     assert run_on(log.parent).written == 3
     assert not run_on(write(log, "").parent).failed
     assert run_on(write(log, "privet\nnet\nspasibo\n").parent).written == 3
+    assert run_on(write(log, "privet\nda\nopyat\n").parent).written == 3
+    log.with_name("today.txt.gz").write_bytes(gzip.compress(log.read_bytes()))
+    log.unlink()
+    assert run_on(log.parent).written == 0
 
 
 @pytest.mark.parametrize(
