@@ -137,4 +137,5 @@ def _spans(keys: Hashes, wanted: Hashes) -> Rows:
     wanted = wanted[np.append(True, np.diff(wanted) != 0)[: len(wanted)]]
     starts, ends = np.searchsorted(keys, wanted, "left"), np.searchsorted(keys, wanted, "right")
     sizes = ends - starts
-    return np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+    offsets: Rows = np.repeat(ends - np.cumsum(sizes), sizes)
+    return offsets + np.arange(len(offsets))

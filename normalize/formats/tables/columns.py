@@ -58,7 +58,8 @@ def folded(name: str) -> str:
 
 
 def _named(columns: Sequence[str], names: Iterable[str]) -> list[str]:
-    return [column for name in names for column in columns if folded(column) == name]
+    keys = [(folded(column), column) for column in columns]
+    return [column for name in names for key, column in keys if key == name]
 
 
 def find_roles(

@@ -3,11 +3,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from deroman.cli import main
 from deroman.flows.run import Input
 from deroman.flows.store import Store, identity
 from deroman.flows.store.forgetting import forget_author
 from tests.flows.posts import contents, rows, write
+from tests.flows.publish.stores import published
 from tests.flows.store.test_store import Crash, CrashingStore
 
 RELEASED = Path(__file__).parents[2] / "released"
@@ -65,6 +68,24 @@ def test_reading_changes_nothing_and_gives_todays_columns(store):
     tables = [opened.read_table(name, ["author"]) for name in opened.sizes("normalized")]
     assert "user11" in {author for table in tables for author in table["author"].to_pylist()}
     assert contents(store) == contents(RELEASED / "store")
+
+
+def test_commands_that_only_read_leave_it_as_it_is(store, tmp_path):
+    for command in (["status"], ["report", "-o", str(tmp_path / "report.html")]):
+        result = CliRunner().invoke(main, [*command, "--store", str(store)])
+        assert result.exit_code == 0, result.output
+    assert "russian.jsonl" in (tmp_path / "report.html").read_text("utf-8")
+    assert Store(store).manifest().format == 1
+
+
+@pytest.mark.slow
+def test_it_can_be_exported(store, tmp_path):
+    result = CliRunner().invoke(
+        main, ["export", "--store", str(store), "-o", str(tmp_path / "set")]
+    )
+    assert result.exit_code == 0, result.output
+    assert {row["source"] for row in published(tmp_path / "set")} >= {"russian.jsonl"}
+    assert "telegram-chat.json" not in {row["source"] for row in published(tmp_path / "set")}
 
 
 def test_its_inputs_add_no_rows_and_the_forgotten_stay_out(store, inputs, run_on, inline):
