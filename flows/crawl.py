@@ -6,7 +6,7 @@ from deroman.crawler import runner
 from deroman.crawler.job import Job, Outcome
 from deroman.flows.crawling.jobs import Crawl, failures
 from deroman.flows.runtime.artifacts import conclude
-from deroman.flows.services.environment import socks_proxies_restored
+from deroman.flows.services.environment import users_proxies
 
 
 @task(name="choose queries", persist_result=False)
@@ -18,7 +18,7 @@ def choose_queries(sources: Crawl) -> list[Job]:
 @task(name="run spiders", persist_result=False)
 def run_spiders(jobs: list[Job]) -> list[Outcome]:
     """Collect new posts into the store's inbox, from different hosts side by side."""
-    with socks_proxies_restored():
+    with users_proxies():
         return runner.run_spiders(jobs)
 
 

@@ -2,8 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -11,7 +11,8 @@ NO_TELEMETRY = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
 }
 
-_HIDDEN = "_FOR_CRAWLS"
+_ORIGINAL = "_FOR_CRAWLS"
+"""Ends the name of a proxy variable as the user set it, also in the processes of a schedule."""
 
 
 def send_no_telemetry() -> None:
@@ -26,43 +27,38 @@ def quieten_prefect() -> None:
     logging.raiseExceptions = False  # or each log line that a lost server misses is reported
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
     if direct != "*" and "127.0.0.1" not in direct.split(","):
+        os.environ[f"no_proxy{_ORIGINAL}"] = direct
         os.environ["no_proxy"] = f"{direct},127.0.0.1".lstrip(",")
 
 
-def hide_socks_proxies() -> dict[str, str]:
-    """Prefect's HTTP client cannot even be made beside one, whatever `no_proxy` says.
-
-    They stay under other names, so that a crawl, also in a child process, can have them back.
-    """
-    return _rename(
-        {
-            name: name + _HIDDEN
-            for name, value in os.environ.items()
-            if name.lower().endswith("_proxy") and value.lower().startswith("socks")
-        }
-    )
+def socks_proxies_hidden() -> AbstractContextManager[None]:
+    """Prefect's HTTP client cannot even be made beside one, whatever `no_proxy` says."""
+    changes: dict[str, str | None] = {}
+    for name, value in os.environ.items():
+        if name.lower().endswith("_proxy") and value.lower().startswith("socks"):
+            changes |= {name: None, name + _ORIGINAL: value}
+    return _changed(changes)
 
 
-@contextmanager
-def socks_proxies_hidden() -> Iterator[None]:
-    undo = hide_socks_proxies()
-    try:
-        yield
-    finally:
-        _rename(undo)
+def users_proxies() -> AbstractContextManager[None]:
+    """The proxy variables as they were before any was changed for Prefect."""
+    originals = {name: value for name, value in os.environ.items() if name.endswith(_ORIGINAL)}
+    return _changed({name.removesuffix(_ORIGINAL): value for name, value in originals.items()})
 
 
 @contextmanager
-def socks_proxies_restored() -> Iterator[None]:
-    undo = _rename({n: n.removesuffix(_HIDDEN) for n in os.environ if n.endswith(_HIDDEN)})
+def _changed(changes: Mapping[str, str | None]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in changes}
+    _set(changes)
     try:
         yield
     finally:
-        _rename(undo)
+        _set(before)
 
 
-def _rename(names: dict[str, str]) -> dict[str, str]:
-    """Also gives the renaming that undoes this one."""
-    for old, new in names.items():
-        os.environ[new] = os.environ.pop(old)
-    return {new: old for old, new in names.items()}
+def _set(values: Mapping[str, str | None]) -> None:
+    for name, value in values.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value

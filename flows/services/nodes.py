@@ -5,7 +5,7 @@ from typing import Any
 
 import distributed
 
-from deroman.flows.services.environment import hide_socks_proxies, quieten_prefect
+from deroman.flows.services.environment import quieten_prefect, socks_proxies_hidden
 
 
 class Scheduler(distributed.Scheduler):
@@ -21,5 +21,6 @@ class Worker(distributed.Worker):
 
     async def start_unsafe(self) -> Any:
         quieten_prefect()
-        hide_socks_proxies()
+        self._without_socks = socks_proxies_hidden()  # for as long as the worker lives
+        self._without_socks.__enter__()
         return await super().start_unsafe()  # type: ignore[no-untyped-call]

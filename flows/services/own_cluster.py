@@ -14,7 +14,6 @@ from dask.system import CPU_COUNT
 from distributed import Client, Security, SpecCluster
 from distributed.gc import disable_gc_diagnosis
 from distributed.system import MEMORY_LIMIT
-from distributed.utils import silence_logging_cmgr
 
 from deroman.flows.services.nodes import Scheduler, Worker
 from deroman.flows.services.supervisor import Supervisor
@@ -43,8 +42,7 @@ def workers_for(input_bytes: int | None) -> int:
 def start_cluster(stack: ExitStack, count: int) -> tuple[Client, list[Supervisor]]:
     """The workers are still starting when this returns. The stack ends all of it."""
     stack.enter_context(dask.config.set(_SETTINGS))
-    # The cluster's own `silence_logs` would silence the calling program's log too.
-    stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
+    _silence_dask(stack)
     security = Security.temporary()
     listening = {"host": "127.0.0.1", "port": 0, "protocol": "tls", "security": security}
     scheduler = {"cls": Scheduler, "options": listening}
@@ -63,10 +61,16 @@ def start_cluster(stack: ExitStack, count: int) -> tuple[Client, list[Supervisor
     ]
 
 
+def _silence_dask(stack: ExitStack) -> None:
+    for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)
+
+
 async def main(settings: dict[str, Any], started: Callable[..., None]) -> None:
     """One worker. Its modules and kernels load first, while the Prefect server starts."""
     dask.config.set(_SETTINGS)
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    _silence_dask(ExitStack())
     for module in ("prefect.task_engine", "prefect_dask", "deroman.flows.normalize"):
         import_module(module)
     gc.freeze()

@@ -18,6 +18,7 @@ from tests.crawler.servers.vk import vk_error
 from tests.flows.processes import (
     BIN,
     assert_refuses_strangers,
+    deroman,
     environment,
     family,
     free_port,
@@ -102,8 +103,12 @@ def test_runs_fire_in_turn_and_a_failed_one_does_not_stop_the_next(vk, write_con
     assert native[0].startswith("привет")
 
     # After a restart the history is there. Prefect ignores a SOCKS proxy, and the crawl does not.
-    vk.calls.clear()
+    calls = len(vk.calls)
     proxy = {"ALL_PROXY": f"socks5://127.0.0.1:{free_port()}", "no_proxy": "", "NO_PROXY": ""}
     with scheduled(config, tmp_path, **proxy) as (log, server):
         assert ended_runs(server)[:3] == runs[:3]
-        eventually(lambda: "Error:" in log.read_text() or "holds 3 posts" in log.read_text())
+        eventually(lambda: "holds 3 posts" in log.read_text() and "Error:" in log.read_text())
+    assert len(vk.calls) == calls
+    status = deroman("status", "--store", tmp_path / "data")
+    assert (status.returncode, "SOCKS" in status.stderr.upper()) == (1, True), status.stderr
+    assert 'Schedule: "* * * * *"' in status.stdout

@@ -1,5 +1,6 @@
 import os
 import pickle
+from urllib.request import getproxies
 
 import httpx
 import psutil
@@ -9,7 +10,7 @@ from prefect.client.orchestration import get_client
 
 from deroman.flows.ingest.ingest import Ingest
 from deroman.flows.ingest.inputs import Survey
-from deroman.flows.services.environment import socks_proxies_hidden, socks_proxies_restored
+from deroman.flows.services.environment import quieten_prefect, socks_proxies_hidden, users_proxies
 from deroman.flows.store import Store
 from tests.flows.posts import make_posts, write_posts
 from tests.flows.processes import assert_refuses_strangers, listening
@@ -39,11 +40,15 @@ def test_prefect_gets_nothing_of_a_flows_arguments_but_the_store(tmp_path, store
 def test_a_socks_proxy_is_hidden_from_prefect_alone(monkeypatch, proxy):
     monkeypatch.setenv("ALL_PROXY", proxy)
     monkeypatch.setenv("https_proxy", "http://127.0.0.1:1")
+    monkeypatch.setenv("no_proxy", "example.org")
+    monkeypatch.setenv("no_proxy_FOR_CRAWLS", "")  # so that it is taken out again
+    users = getproxies()
+    quieten_prefect()
     before = dict(os.environ)
     with socks_proxies_hidden(), socks_proxies_hidden():
         httpx.Client().close()
-        assert "https_proxy" in os.environ
-        with socks_proxies_restored():
-            assert os.environ == before
-        assert "ALL_PROXY" not in os.environ
+        assert getproxies()["https"] == users["https"]
+        with users_proxies():
+            assert getproxies() == users
+        assert "all" not in getproxies()
     assert os.environ == before
