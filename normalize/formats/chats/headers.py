@@ -84,6 +84,8 @@ class Guess(NamedTuple):
 
 def _time_first(line: str) -> Iterator[Layout]:
     """The layouts in which this line would be a header or a notice, the likeliest first."""
+    if not re.match(r"\W*(?:\d|(?:\w{3,12}\W{1,3}){1,2}\d)", line):
+        return  # before any of the long patterns is compiled
     for lead in (*_WHATSAPP, _PARENTHESES, _BARE):
         period = USUAL_PERIOD if lead == _BARE else ANY_PERIOD
         enclosed = lead in (BRACKETS, _PARENTHESES)
@@ -165,7 +167,8 @@ def guess_layout(lines: list[str]) -> Guess | None:
     for first, line in enumerate(lines):
         if not re.search(_HAS_TIME, line[:120]):
             continue
-        new = [each for each in (*_time_first(line), *_name_first(line)) if each not in guesses]
+        layouts = [*_time_first(line), *(_name_first(line) if len(lines) > 1 else ())]
+        new = [layout for layout in layouts if layout not in guesses]
         found = {layout: _names(layout, lines) for layout in new}
         most = max(map(len, found.values()), default=0)
         for layout, names in found.items():

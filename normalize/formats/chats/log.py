@@ -17,7 +17,7 @@ from deroman.normalize.formats.chats.messages import Details, Kind, Messages, Sp
 from deroman.normalize.formats.input_file import BLOCK_BYTES, Extent, InputFile
 from deroman.normalize.formats.protected_parts import GAP
 from deroman.normalize.formats.spans import Offsets
-from deroman.normalize.formats.tables.columns import Roles
+from deroman.normalize.formats.tables.roles import Roles
 from deroman.normalize.formats.tables.rows import ArrowRows, Rows
 from deroman.normalize.formats.tables.table import Results, TableFile, Texts
 from deroman.normalize.formats.times import TIME

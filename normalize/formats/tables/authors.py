@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from deroman.models.arrays.columns import matches
 from deroman.normalize.formats.spans import present
 from deroman.normalize.formats.tables.cells import null_if_empty, value_texts
-from deroman.normalize.formats.tables.columns import Roles, folded
+from deroman.normalize.formats.tables.columns import folded
+from deroman.normalize.formats.tables.roles import Roles
 from deroman.normalize.formats.tables.rows import Rows
 
 _PROFILE_IDS = ("id", "id_str", "value")

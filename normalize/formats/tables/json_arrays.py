@@ -17,9 +17,9 @@ from deroman.models.arrays.columns import concatenate
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.input_file import BLOCK_BYTES, Extent, UnknownLayout
 from deroman.normalize.formats.spans import Offsets
-from deroman.normalize.formats.tables.columns import find_roles
 from deroman.normalize.formats.tables.json_walk import DOCUMENT, KeyPath, Walk
 from deroman.normalize.formats.tables.jsonl import SAMPLE_RECORDS, JsonLines, inner_paths
+from deroman.normalize.formats.tables.roles import find_roles
 from deroman.normalize.formats.tables.rows import RecordRows
 from deroman.normalize.formats.tables.table import Results
 

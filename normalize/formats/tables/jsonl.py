@@ -17,7 +17,8 @@ from deroman.models.errors import DeromanError
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.input_file import NOT_UTF8, Extent, InputFile
 from deroman.normalize.formats.tables import cells
-from deroman.normalize.formats.tables.columns import AUTHOR_NAMES, Roles, added_names, find_roles
+from deroman.normalize.formats.tables.columns import AUTHOR_NAMES, added_names
+from deroman.normalize.formats.tables.roles import Roles, find_roles
 from deroman.normalize.formats.tables.rows import Record, RecordRows, Reject, value_at
 from deroman.normalize.formats.tables.table import RecordFile, Results
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from deroman.models.arrays.columns import as_mask, whole
 from deroman.normalize.formats import spans
 from deroman.normalize.formats.input_file import NOT_UTF8, Extent, InputFile
-from deroman.normalize.formats.tables.columns import Roles
+from deroman.normalize.formats.tables.roles import Roles
 from deroman.normalize.formats.tables.rows import ArrowRows, Reject
 from deroman.normalize.formats.tables.table import Results, TableFile, Texts
 

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from deroman.normalize.formats.input_file import Extent, InputFile
 from deroman.normalize.formats.tables import cells
 from deroman.normalize.formats.tables.authors import read_authors
-from deroman.normalize.formats.tables.columns import Roles, added_names, find_roles
+from deroman.normalize.formats.tables.columns import added_names
+from deroman.normalize.formats.tables.roles import Roles, find_roles
 from deroman.normalize.formats.tables.rows import RecordRows, Rows
 from deroman.normalize.formats.tables.writers import write_tables
 from deroman.normalize.formats.times import TimeReader
