@@ -63,8 +63,8 @@ _LINK = re.compile(
   | (?P<url>(?:https?://|www\.(?=\w)){_REST})
   | (?<!{_LETTER})(?:
         (?P<scheme>(?:[a-z][a-z0-9+-]{{1,15}}+://|magnet:\?){_REST})
-      | (?<!{_LETTER}[.+-])(?<!{_LETTER}--)
-        (?P<email>(?:mailto:)?(?P<mailbox>{_LABEL}(?:[.+]{_LABEL})*+(?:['%]{_LABEL})?)
+      | (?<!{_LETTER}[.+'%-])(?<!{_LETTER}--)
+        (?P<email>(?:mailto:)?(?P<mailbox>{_LABEL}(?:[.+'%]{_LABEL})*+)
             [.-]?{_AT}(?P<server>{_LABEL}(?:{_DOT}{_LABEL})*+))
       | (?<!\d\.)(?P<ipv4>[1-9]\d{{0,2}}(?:\.\d{{1,3}}){{3}}\b{_PORT}(?:/{_REST})?)
       | (?P<ipv6>(?=[\da-f:]{{0,34}}[\da-f]::|(?:[\da-f]{{1,4}}:){{5}})(?=[a-f:]{{0,20}}\d)
@@ -117,6 +117,8 @@ def _unnamed(text: str, start: int, end: int, doubtful: bool) -> Iterator[Link]:
                 yield link
         elif found.lastgroup == "prose":
             continue
+        elif found.lastgroup == "tag" and doubtful and text[start : start + 1] == ".":
+            start = found.start() + 1  # "#vera.me" may be a domain
         elif found.lastgroup != "email":
             yield Link(*found.span(), _KINDS[found.lastgroup])
         elif doubtful or _SURE_ADDRESS.match(found[0]):

@@ -22,21 +22,25 @@ _USUAL = "com|org|ru|fr"
 _ENDING = "|".join(sorted(name for name in TOP_LEVEL_DOMAINS if len(name) <= 4))
 _WORD = r"[\w+-]{1,64}+"
 _DOT = rf"(?:[ ](?:{_DOT_WORD}|point)[ ]|[ ]?\.[ ]?)"
+_SIGN = r"[ ]?[^\w\s][ ]?"
+_SAID_DOT = rf"(?:[ ](?:{_DOT_WORD})[ ]|{_SIGN}(?:{_DOT_WORD}){_SIGN})"
+_SAID_AT = rf"(?:[ ]?@@?[ ]?|[ ](?:{_AT_WORD})[ ]|{_SIGN}(?:{_AT_WORD}|@){_SIGN}|%40|\#)"
+_NO_WORD = r"(?=[a-z][a-z0-9]{0,64}(?:[._]\w|\d\d\b))"
 _PATH = r"(?:/[\w./@?=-]{0,200}[\w/])"
 _HANDLE = r"[a-z0-9_]{1,64}+(?:[.-][a-z0-9_]{1,64}+){0,4}+"
 _DISGUISED = re.compile(
     rf"""(?<![\w+-])(?<!\w\.)(?:
         # vera sobaka mail tochka ru, vera @ mail . ru, vera90 gmail com
         (?P<email>{_WORD}(?:(?:\.|[ ](?:{_DOT_WORD}|point)[ ]){_WORD}){{0,4}}+(?:
-            (?:[ ]?@[ ]?|[ ](?:{_AT_WORD})[ ])(?:
-                (?:{_WORD}(?:\.|[ ](?:{_DOT_WORD}|\.)[ ])){{1,3}}(?:{_ENDING})
+            {_SAID_AT}(?:
+                (?:{_WORD}(?:\.|[ ]\.[ ]|{_SAID_DOT})){{1,3}}(?:{_ENDING})
               | {_WORD}{_DOT}(?:{_USUAL}) | (?:{MAIL_PROVIDERS})[ ,]{{1,2}}(?:{_USUAL})
               | {_PROVIDER})
           | [ ](?:{_PROVIDER})(?:{_DOT}|[ ,])(?:{_USUAL})
         )\b)
         # vera tochka me, vera . ru, vk com/vera
       | (?P<url>(?:{_WORD}\.){{0,4}}{_WORD}(?:
-            (?:(?:[ ](?:{_DOT_WORD})[ ]{_WORD}){{0,2}}[ ](?:{_DOT_WORD})[ ](?:{_ENDING})
+            (?:(?:{_SAID_DOT}{_WORD}){{0,2}}{_SAID_DOT}(?:{_ENDING})
               | {_DOT}(?:{_USUAL}))\b{_PATH}?
           | (?:{_DOT}|[ ,])(?:{_USUAL}|me|net){_PATH}))
     )""",
@@ -44,9 +48,10 @@ _DISGUISED = re.compile(
 )
 _INTRODUCED = re.compile(
     rf"""
-        \b(?-i:RT):?[ ](?P<retweeted>{_HANDLE}(?=:)|(?=\S{{0,64}}?[_\d]){_HANDLE})
-      | \b(?:{_SERVICE})(?:[ ]?[:=][ ]{{0,3}}|[ ]-[ ]|[ ](?=[a-z][a-z0-9]*(?:[._]\w|\d\d\b)))
-        (?P<contact>{_HANDLE})
+        (?:\b(?-i:RT):?[ ](?={_HANDLE}:)
+          | \b(?:{_SERVICE})(?:[ ]?[:=][ ]{{0,3}}|[ ]-[ ])
+          | (?:\b(?:{_SERVICE}|rt|via):?|@)[ ]{_NO_WORD}
+        )(?P<handle>{_HANDLE})
       | \b(?P<vk>(?:id|club)\d{{4,}}+)\b
         # A message pasted from WhatsApp or Telegram: "[14/03, 13:42] Vera Lunina: "
       | \[[^\]\n]{{0,14}}\d[:.]\d\d[^\]\n]{{0,18}}\][ ](?P<sender>[^:\n]{{1,60}}+):
@@ -57,10 +62,10 @@ _INTRODUCED = re.compile(
 
 LINK_HINT = r"[@＠]|[^\s.][.:/#|][^\s.]|[(\[{]\S{1,7}[)\]}]|\d \("
 DISGUISED_HINT = (
-    rf"(?i) (?:{_DOT_WORD}|{_AT_WORD}) |\S@|@ |@\S+\.\w|@\S+ (?:{_USUAL})\b|{_PROVIDER}|"
-    rf"[ ,](?:{_USUAL}|me|net)/| \.\w|(?:\. |, ?|point )(?:{_USUAL})\b"
+    rf"(?i)\W(?:{_DOT_WORD}|{_AT_WORD})\W|\S@|@ |@\S+\.\w|@\S+ (?:{_USUAL})\b|%40|\S#|"
+    rf"{_PROVIDER}|[ ,](?:{_USUAL}|me|net)/| \.\w|(?:\. |, ?|point )(?:{_USUAL})\b"
 )
-INTRODUCED_HINT = rf"(?i)\b(?:RT|{_SERVICE})[ :=]|(?:id|club)\d{{4}}|\] |\x{{2068}}"
+INTRODUCED_HINT = rf"(?i)\b(?:RT|via|{_SERVICE})[ :=]|@ |(?:id|club)\d{{4}}|\] |\x{{2068}}"
 
 
 def find_written(text: str) -> Iterator[Span]:

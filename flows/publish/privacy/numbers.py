@@ -11,7 +11,7 @@ from deroman.flows.publish.privacy.spans import PHONE, Span
 MIN_DIGITS = 7
 HINT = rf"(?:\p{{Nd}}[^a-zA-Z]*){{{MIN_DIGITS}}}"
 
-_GAP = r"(?:\s{0,10}+(?:[^\w\s<>]|_){0,4}+\s{0,10}+)"
+_GAP = r"(?:\s{0,10}+(?:[^\w\s<]|_){0,4}+\s{0,10}+)"
 _DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?\d|1[0-2])", r"(?:19|20)\d\d"
 _CLOCK = r"(?:[01]?\d|2[0-4])"
 _TIME = rf"{_CLOCK}:[0-5]\d(?::[0-5]\d)?"
@@ -34,7 +34,7 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 # Mobile numbers may end in many zeros too, but they have more digits before them.
-_ROUND_SUM = re.compile(r"[1-9]\d0{5,6}|[1-9]0{8}|10+")
+_ROUND_SUM = re.compile(r"[1-9]\d0{5}|[1-9]0{7,8}|10+")
 _THOUSANDS = re.compile(
     r"[1-9]\d?(?:[ .,\u00a0]?\d{3})[ .,\u00a0]?000 ?(?:[$€₽]|(?:r|rub\w*|dh|dt|da|dinars?)\b)"
 )
