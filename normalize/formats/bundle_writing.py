@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from deroman.normalize.formats.archives import copy_member
 from deroman.normalize.formats.bundles import Member, archive_members
-from deroman.normalize.formats.chats.log import SCHEMA
+from deroman.normalize.formats.chats.log import SCHEMA, ChatLog
 from deroman.normalize.formats.compression import compressed
 from deroman.normalize.formats.detection import ARCHIVE
 from deroman.normalize.formats.options import CHAT_FORMATS
@@ -24,6 +24,7 @@ class Bundle:
     def __init__(self, members: list[Member]) -> None:
         self.members = members
         self._notes: dict[str, None] = {}
+        self._outlines: dict[object, ChatLog] = {}  # not by name, which a zip may repeat
 
     @property
     def note(self) -> str:
@@ -46,13 +47,15 @@ class Bundle:
             for batch in table.texts():
                 yield *batch, pa.repeat(source, len(batch[0]))
             self._notes |= dict.fromkeys(table.note.splitlines())
+            if isinstance(table, ChatLog):
+                self._outlines[table.file.open_raw] = table.outline()
 
     def write_member(self, member: Member, sink: IO[bytes], results: Results) -> None:
         if member.format == ARCHIVE:
             with archive_members(member.file) as inner:
                 Bundle(inner).write_archive(sink, results)
         elif member.format:
-            table = member.table()
+            table = self._outlines.pop(member.file.open_raw, None) or member.table()
             table.read_through()
             with compressed(sink, member.name if table.file.codec else "") as packed:
                 table.write(packed, results)

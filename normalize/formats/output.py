@@ -25,12 +25,15 @@ def check_apart(location: Location, output: Location) -> None:
         raise DeromanError(f"{shown(output)} is the input, which is never overwritten")
     if not is_folder(location):
         return
-    if f"{real(output)}/".startswith(f"{real(location)}/"):
+    folder = f"{real(location)}/"
+    if f"{real(output)}/".startswith(folder):
         raise DeromanError(f"{shown(output)} is inside the input folder; write somewhere else")
+    if isinstance(output, Path) and not output.exists():
+        return
     files = list_files(location)
     read = {real(file.location) for file in files}
     for target in (output, *(inside(output, file.name) for file in files)):
-        if real(target) in read or real(target).startswith(f"{real(location)}/"):
+        if real(target) in read or real(target).startswith(folder):
             raise DeromanError(f"{shown(target)} is part of the input, which is never overwritten")
 
 

@@ -8,8 +8,10 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from deroman.models.arrays.columns import matches, replace_where
+from deroman.normalize.formats import spans
 
 
 class Escaping:
@@ -52,6 +54,36 @@ class Escaping:
         return "".join(written)
 
 
+class _FixedEscaping(Escaping):
+    """For a writer that always escapes the same few characters, which Arrow can do at once."""
+
+    def __init__(
+        self, escape: str, unescape: Callable[[str], str], spellings: dict[str, str]
+    ) -> None:
+        table, special = str.maketrans(spellings), "".join(spellings)
+        super().__init__(escape, unescape, f"[{special}]", lambda text: text.translate(table))
+        self._spellings = spellings
+        self._usual = f"^(?:[^{special}]|{'|'.join(spellings.values())})*$"
+
+    def read(self, raw: pa.Array) -> pa.Array:
+        if not matches(raw, self._usual).all():
+            return super().read(raw)
+        for character, spelling in reversed(self._spellings.items()):
+            raw = (
+                pc.replace_substring(raw, spelling, character)
+                if spans.present(raw, [spelling])
+                else raw
+            )
+        return raw
+
+    def write(self, texts: pa.Array, raw: pa.Array) -> pa.Array:
+        if not matches(raw, self._usual).all():
+            return super().write(texts, raw)
+        for character in spans.present(texts, self._spellings):
+            texts = pc.replace_substring(texts, character, self._spellings[character])
+        return texts
+
+
 def _without_surrogates(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -82,8 +114,8 @@ def _read_markup(escape: str) -> str:
     return html.unescape(escape)
 
 
-def _spell_markup(line_break: str, apostrophe: str = "&#x27;") -> Callable[[str], str]:
-    return lambda text: html.escape(text).replace("\n", line_break).replace("&#x27;", apostrophe)
+def _spell_markup(line_break: str) -> Callable[[str], str]:
+    return lambda text: html.escape(text).replace("\n", line_break)
 
 
 _quote_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -114,7 +146,11 @@ MOJIBAKE = Escaping(
 XML = Escaping(_REFERENCE, _read_markup, "[&<>\"'\n]", _spell_markup("&#10;"))
 _HTML_ESCAPE = rf"{_REFERENCE}|<br\s*/?>"
 HTML = Escaping(_HTML_ESCAPE, _read_markup, "[&<>]", _spell_markup("<br>"))
-TELEGRAM_HTML = Escaping(_HTML_ESCAPE, _read_markup, "[&<>]", _spell_markup("<br>", "&apos;"))
+TELEGRAM_HTML = _FixedEscaping(
+    _HTML_ESCAPE,
+    _read_markup,
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;", "\n": "<br>"},
+)
 CSV = Escaping('""', lambda _: '"', '"', lambda text: text.replace('"', '""'))
 LINES = Escaping(r"\r\n?", lambda _: "\n", r"\r", lambda text: text.replace("\n", "\r\n"))
 """Plain text that may have been saved again with Windows' line ends."""

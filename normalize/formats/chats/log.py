@@ -1,11 +1,12 @@
 """The one way in which every chat export is converted: spans out, spans back in."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from itertools import pairwise
 from typing import IO, NamedTuple
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -70,6 +71,13 @@ class ChatLog(TableFile):
         super().__init__(file)
         self.format = format
         self.columns = SCHEMA.names
+        self._outline: tuple[int, Messages] | None = None
+
+    def outline(self) -> "ChatLog":
+        """This log without its content. It can `write` itself without being parsed again."""
+        outline = ChatLog(self.file.unread(), self.format)
+        outline._outline = crc32(self._log.data), replace(self._log, data=b"", details=dict)
+        return outline
 
     @property
     def partition(self) -> dict[str, str | None]:
@@ -86,7 +94,10 @@ class ChatLog(TableFile):
     @cached_property
     def _log(self) -> Messages:
         reader = import_module(f"{__package__}.{_READERS.get(self.format, self.format)}")
-        messages: Messages = reader.read(self.file, self.file.whole())
+        data = self.file.whole()
+        if self._outline and self._outline[0] == crc32(data):
+            return replace(self._outline[1], data=data)
+        messages: Messages = reader.read(self.file, data)
         pa.default_memory_pool().release_unused()
         return messages
 

@@ -59,6 +59,13 @@ def test_only_what_people_wrote_changes():
     assert json.loads(first["extra"])["chat"] == "privet"
 
 
+@pytest.mark.parametrize("rare", ["", "&#x09;"])
+def test_escapes_are_read_and_kept(rare):
+    text = f"&quot;⟦privet⟧&quot; &amp;lt;<br>&lt;3 {rare}⟦spasibo⟧"
+    path = assert_converts("messages.html", page(message(1, "O&apos;da", div("text", text))))
+    assert said(path) == [("O'da", f'"privet" &lt;\n<3 {chr(9) * bool(rare)}spasibo')]
+
+
 def test_pages_are_read_in_order_and_sent_files_are_not():
     for number in range(1, 12):
         name = f"export/messages{number if number > 1 else ''}.html"
