@@ -58,6 +58,12 @@ def sample(job: Resumable[counting.SampleJob]) -> dict[int, str]:
 
 
 @task(persist_result=False)
+def profile(job: Resumable[counting.ProfileJob]) -> str:
+    """Find each source's mixture of languages, and its alphabet if it has one."""
+    return job.run(counting.profile)
+
+
+@task(persist_result=False)
 def count(job: Resumable[counting.CountJob]) -> str:
     """One E-step of corpus EM over one sample."""
     return job.run(counting.count)
@@ -103,7 +109,8 @@ def _convert_waiting_posts(stages: Stages) -> None:
     corpus = CorpusFit(store, manifest, stages.map(sample, sample_jobs(manifest)))
     if stages.is_remote:
         workers.provide_packs(stages.client, store, corpus.versions)
-    fitted = corpus.fit(lambda jobs, label: stages.map(count, jobs, label))
+    profiles = stages.map(profile, corpus.profile_jobs())
+    fitted = corpus.fit(lambda jobs, label: stages.map(count, jobs, label), profiles)
     jobs = planning.decode_jobs(manifest, fitted)
     if split := planning.split_shards(manifest, jobs):
         jobs = planning.with_fresh_habits(jobs, split, stages.map(adapt, split))

@@ -1,13 +1,14 @@
 """Which language a typed word looks like: a linear model over its hashed letter n-grams."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from deroman.models.arrays.files import load_arrays, save_arrays
-from deroman.models.arrays.jit import kernel, subkernel, wide
-from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.arrays.jit import kernel, subkernel, vector_kernel, wide
+from deroman.models.arrays.ragged import MIXER, Array, Ragged
 from deroman.models.registry import SHARED
 
 DETECTOR_FILE = "detector.arrow"
@@ -18,7 +19,7 @@ _MAX_FEATURES = 5 * (_LONGEST + 2)
 
 
 class Detector:
-    """Classes are named `lang/style` for romanized text, and `lang` for Latin-script languages."""
+    """Classes are named `lang/style` for the packs' languages, and `lang` for the others."""
 
     def __init__(self, classes: list[str], weights: Array) -> None:
         self.classes = classes
@@ -31,6 +32,11 @@ class Detector:
         scratch = np.empty(_MAX_FEATURES, np.int64), np.empty(len(classes), np.float32)
         _learn(words.data, words.offsets, labels, order, weights, weights + 1, *scratch)
         return cls(classes, np.clip(np.rint(weights / _STEP), -127, 127).astype(np.int8))
+
+    @classmethod
+    def load(cls, path: Path) -> "Detector":
+        classes, weights = load_arrays(path, "classes", "weights")
+        return cls(classes.to_list(), weights)
 
     def save(self, path: Path) -> None:
         save_arrays(path, classes=Ragged.of(self.classes), weights=self._weights.ravel())
@@ -46,8 +52,35 @@ class Detector:
 
 @cache
 def bundled_detector() -> Detector:
-    classes, weights = load_arrays(SHARED / DETECTOR_FILE, "classes", "weights")
-    return Detector(classes.to_list(), weights)
+    return Detector.load(SHARED / DETECTOR_FILE)
+
+
+class Detectors:
+    """The bundled detector, with a class for each of the users' packs that has its own.
+
+    A pack's detector tells its first class from rivals, each of which is named after the bundled
+    classes that it pools. Only those odds are used, so it outlives any one bundled detector.
+    """
+
+    def __init__(self, own: Mapping[str, Detector]) -> None:
+        self._bundled, self._own = bundled_detector(), list(own.values())
+        known = self._bundled.classes
+        self.classes = [*known, *own]
+        self._rivals = [
+            sum(np.isin(known, pool.split()) / len(pool.split()) for pool in detector.classes[1:])
+            for detector in self._own
+        ]
+
+    def probabilities(self, words: Ragged) -> Array:
+        known = self._bundled.probabilities(words)
+        if not self._own:
+            return known
+        columns = [known]
+        for detector, rivals in zip(self._own, self._rivals, strict=True):
+            own = detector.probabilities(words)
+            columns.append(own[:, 0] / (own[:, 1:].sum(axis=1) + 1e-9) * (known @ rivals))
+        odds: Array = np.column_stack(columns).astype(np.float32)
+        return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
 
 @subkernel
@@ -58,8 +91,8 @@ def _features(data: Array, start: int, end: int, features: Array) -> int:
         byte = wide(data[at]) if at < end else 32
         if at - start > _LONGEST:
             break
-        if 65 <= byte <= 90:
-            after_capital = at > start and 65 <= data[at - 1] <= 90
+        if ord("A") <= byte <= ord("Z"):
+            after_capital = at > start and ord("A") <= data[at - 1] <= ord("Z")
             features[count] = (byte << 40) + (1 if at == start else 2 if after_capital else 3)
             count += 1
             byte += 32
@@ -72,12 +105,13 @@ def _features(data: Array, start: int, end: int, features: Array) -> int:
     features[count] = whole
     features[count + 1] = ~whole
     for at in range(count + 2):
-        features[at] = ((features[at] * 0x2545F4914F6CDD1D) >> 40) & (_ROWS - 1)
+        features[at] = ((features[at] * MIXER) >> 40) & (_ROWS - 1)
     return count + 2
 
 
 @kernel
 def _add_up(data: Array, offsets: Array, weights: Array, features: Array, sums: Array) -> None:
+    """Add the weights of each word's features to its row of `sums`."""
     for word in range(len(sums)):
         for at in range(_features(data, offsets[word], offsets[word + 1], features)):
             row = features[at]
@@ -85,7 +119,7 @@ def _add_up(data: Array, offsets: Array, weights: Array, features: Array, sums: 
                 sums[word, label] += weights[row, label]
 
 
-@kernel
+@vector_kernel
 def _learn(
     data: Array,
     offsets: Array,
@@ -96,21 +130,26 @@ def _learn(
     features: Array,
     error: Array,
 ) -> None:
+    """Move `weights` toward each word's label. `squares` sums their squared gradients."""
     for word in order:
         count = _features(data, offsets[word], offsets[word + 1], features)
         total = 0.0
         for label in range(len(error)):
             error[label] = 0
         for at in range(count):
+            own = weights[features[at]]
             for label in range(len(error)):
-                error[label] += weights[features[at], label]
+                error[label] += own[label]
         for label in range(len(error)):
-            error[label] = np.exp(min(error[label], 60))
+            error[label] = np.exp(min(max(error[label], np.float32(-30)), np.float32(60)))
             total += error[label]
         for label in range(len(error)):
-            error[label] = error[label] / total - (label == labels[word])
+            # Tiny errors teach nothing, and their squares would be slow subnormal numbers.
+            share = error[label] / total
+            error[label] = (share if share > 1e-6 else 0) - (label == labels[word])
         for at in range(count):
-            row = features[at]
+            own, square = weights[features[at]], squares[features[at]]
             for label in range(len(error)):
-                squares[row, label] += error[label] * error[label]
-                weights[row, label] -= np.float32(0.2) * error[label] / np.sqrt(squares[row, label])
+                square[label] += error[label] * error[label]
+            for label in range(len(error)):
+                own[label] -= np.float32(0.2) * error[label] / np.sqrt(square[label])

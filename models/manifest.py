@@ -4,7 +4,7 @@ import json
 import unicodedata
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from deroman.models.errors import DeromanError
 from deroman.models.settings import Settings
@@ -13,16 +13,22 @@ FORMAT = 2
 MANIFEST_FILE = "pack.json"
 
 
+class School(NamedTuple):
+    share: float  # of all writers
+    spellings: list[str]  # rows of a prior file
+
+
 @dataclass(frozen=True)
 class Style:
     """A way of typing the language, with its own emission model."""
 
     cased: bool = False  # capitals are other letters, not emphasis
     glyphs: list[str] = field(default_factory=list)  # spellings that hold punctuation
-    detected_as: str = ""  # the language detector's class for it, if it has one
+    detected_as: str = ""  # the bundled detector's class for it, if it has one
+    alike: list[str] = field(default_factory=list)  # else, classes that are the same language
     # Keys name events as "letter spelling".
     kept_misspellings: dict[str, str] = field(default_factory=dict)  # and what to write for each
-    implies: dict[str, str] = field(default_factory=dict)  # a habit that goes with another
+    schools: dict[str, School] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,9 @@ class Manifest:
     def load(cls, folder: Path) -> "Manifest":
         fields = read_manifest(folder)
         try:
-            fields["styles"] = {name: Style(**style) for name, style in fields["styles"].items()}
+            for name, style in fields["styles"].items():
+                schools = {key: School(*x) for key, x in style.pop("schools", {}).items()}
+                fields["styles"][name] = Style(**style, schools=schools)
             fields["settings"] = Settings().updated(fields["settings"])
             return cls(**fields)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -86,6 +94,7 @@ def _migrate_from_1(fields: dict[str, Any]) -> None:
     del fields["settings"]["endings"]
     for style in fields["styles"].values():
         style["kept_misspellings"] = style.pop("slips")
+        del style["implies"]
 
 
 def write_manifest(folder: Path, fields: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from deroman.models.channel.emission import Emission
 from deroman.models.channel.tagger import Tagger
 from deroman.models.errors import DeromanError
+from deroman.models.langid import DETECTOR_FILE, Detector
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import Automaton
 from deroman.models.language.word_model import WordModel
@@ -60,6 +61,12 @@ class Pack:
     def tagger(self) -> Tagger | None:
         file = self.manifest.tagger
         return Tagger.load(self.folder / file) if file else None
+
+    @cached_property
+    def detector(self) -> Detector | None:
+        """For a user's way of typing, which the bundled detector does not know."""
+        path = self.folder / DETECTOR_FILE
+        return Detector.load(path) if path.exists() else None
 
     def emission(self, style: str) -> Emission:
         if style not in self._emissions:

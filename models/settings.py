@@ -33,10 +33,10 @@ class ScoringSettings:
     phrase: float = -7.0  # the score of a set phrase
     loose_article: float = -3.0  # for an article before a word not known to take one
     unknown: float = 2.0  # added to readings that only the letter model knows
-    latin: float = 1.0  # added to the score of staying Latin
+    latin: float = 2.0  # added to the score of staying Latin
     latin_rival: float = -2.0  # for a table's Latin reading that is not its first
     latin_cap: float = -9.0  # words more frequent than this are seldom borrowed on their own
-    latin_damping: float = 0.7  # the share of that excess which needs a Latin neighbour
+    latin_damping: float = 0.5  # the share of that excess which needs a Latin neighbour
     into_latin: float = -4.5
     out_of_latin: float = -1.0
     within_latin: float = -0.5
@@ -51,8 +51,8 @@ class ScoringSettings:
 class AdaptationSettings:
     corpus_strength: float = 1000.0  # the pack as Dirichlet counts for each letter
     corpus_floor: float = 0.25  # the least share of the pack's probability that a fit leaves
-    author_strength: float = 3.0  # the corpus likewise
-    author_latin_strength: float = 400.0  # and for how often words stay Latin
+    author_strength: float = 6.0  # the corpus likewise
+    author_latin_strength: float = 100.0  # and for how often words stay Latin
 
 
 @dataclass(frozen=True)

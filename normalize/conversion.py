@@ -1,12 +1,12 @@
 """A batch's way through the stages: text, language, candidates, decoding, and adaptation."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from deroman.models.arrays.index import Index
 from deroman.models.arrays.ragged import Array, Ragged, numbers_to_arrow
 from deroman.normalize.adaptation.authors import posteriors
 from deroman.normalize.adaptation.corpus import MIN_FIT_WORDS, Fit, fit_corpus
@@ -18,16 +18,23 @@ from deroman.normalize.adaptation.count_index import (
     habits_table,
     post_keys,
 )
-from deroman.normalize.adaptation.counts import HABITS, Key
+from deroman.normalize.adaptation.counts import Key
 from deroman.normalize.adaptation.expectation import (
     NO_COUNTS,
     EventCounts,
     author_counts,
     total_counts,
 )
-from deroman.normalize.decoding.decoder import Decoder
+from deroman.normalize.adaptation.history import History
+from deroman.normalize.adaptation.prior import AuthorPrior
+from deroman.normalize.adaptation.vocabulary import (
+    favour_native_words,
+    favour_repeats,
+    native_words,
+)
 from deroman.normalize.decoding.lattice import Parsed
-from deroman.normalize.text.batch import NO_AUTHOR, Batch
+from deroman.normalize.routing import Group, Router
+from deroman.normalize.text.batch import NO_AUTHOR, Batch, Writers
 
 if TYPE_CHECKING:
     from deroman.normalize.engine import Engine
@@ -46,17 +53,9 @@ class lazy(Generic[Value]):
         return value
 
 
-class Group(NamedTuple):
-    """The posts that one decoder reads, sorted by author."""
-
-    choice: int
-    decoder: Decoder
-    parsed: Parsed
-    author: Array
-
-
 class Decoded(NamedTuple):
     group: Group
+    parsed: Parsed
     posterior: Array
     likelihood: float
 
@@ -75,67 +74,85 @@ class Conversion:
         present: Array | None = None,
     ) -> None:
         self._engine, self._texts, self._fit, self._present = engine, texts, fit, present
-        self._authors, self._habits, author = Ragged.of([]), None, None
-        if authors is not None:
-            index = Index()
-            author, firsts = index.add(authors.hashes())
-            author[authors.lengths == 0] = NO_AUTHOR
-            self._authors = authors.take(firsts)
-            self._habits = CountIndex(habits, index) if habits else None
-        self.batch = Batch.of(texts, author)
+        self.batch, self._writers = Batch.of(texts), Writers.of(texts.size, authors, sources)
+        self._history = History(self._writers, [habits, fit.sources if fit else None])
 
     def _totals(self, corpus: pa.Table | None, keys: list[Key]) -> Array:
         indexes = filter(None, [self._engine.fitted, CountIndex(corpus) if corpus else None])
         return sum((index.totals(keys) for index in indexes), np.zeros(len(keys)))
 
     @lazy
-    def choice(self) -> Array:
-        """For each post, as `LanguageChooser.choose` gives it."""
-        chooser, keys = self._engine.chooser, post_keys(self._engine.choices)
-        if chooser is None:
-            return np.zeros(self._texts.size, np.int64)
-        corpus = self._totals(self._fit.counts if self._fit else None, keys)
-        known = self._habits.by_author(keys, self._authors.size) if self._habits else None
-        return chooser.choose(self.batch, corpus, known)
+    def _router(self) -> Router:
+        posts = self._totals(
+            self._fit.counts if self._fit else None, post_keys(self._engine.choices)
+        )
+        return Router(self._engine, self.batch, self._writers, self._history, posts)
+
+    def _own_groups(self, among: Array) -> list[Group]:
+        return self._router.own_groups(among.nonzero()[0]) if self._engine.options.adapt else []
 
     @lazy
     def groups(self) -> list[Group]:
-        groups, author = [], self.batch.author
-        posts_by_choice = np.bincount(self.choice + 1)[1 : len(self._engine.choices) + 1]
-        for choice in posts_by_choice.nonzero()[0].tolist():
-            decoder, posts = self._engine.decoder(choice), (self.choice == choice).nonzero()[0]
-            posts = posts[author[posts].argsort(kind="stable")]
-            groups.append(Group(choice, decoder, decoder.parse(self.batch, posts), author[posts]))
-        return groups
+        return self._router.groups(self._own_groups(np.ones(self._texts.size, bool)))
 
-    def _decode(self, group: Group, corpus: pa.Table | None, adapts: bool) -> Decoded:
-        prior = group.decoder.prior
-        author = group.author if adapts else np.full_like(group.author, NO_AUTHOR)
-        known = self._habits.rows(prior.keys) if self._habits and adapts else NO_COUNTS
-        expected = prior.for_authors(self._totals(corpus, prior.keys))
-        return Decoded(group, *posteriors(group.parsed, author, expected, known))
+    @lazy
+    def choice(self) -> Array:
+        """For each post an index into the engine's choices, their number for none, or -1."""
+        choice = self._router.choice.copy()
+        for group in self.groups:
+            choice[group.posts] = group.choice
+        return choice
+
+    @lazy
+    def _ordinary(self) -> list[tuple[Group, Parsed]]:
+        """The packs' groups, as if no one had an alphabet of their own."""
+        return [(group, group.decoder.parse(group.words)) for group in self._router.groups([])]
 
     def e_step(self, corpus: pa.Table | None) -> pa.Table:
         """Expected counts under a corpus's model alone, without adapting to authors."""
-        return self._counts([self._decode(group, corpus, False) for group in self.groups])
+        return self._e_step(self._ordinary, corpus)
+
+    def _e_step(self, parsed: list[tuple[Group, Parsed]], corpus: pa.Table | None) -> pa.Table:
+        decoded = []
+        for group, lattice in parsed:
+            nobody, prior = np.full_like(group.author, NO_AUTHOR), self._prior(group, corpus)
+            decoded.append(Decoded(group, lattice, *posteriors(lattice, nobody, prior)))
+        return self._counts(decoded, self._router.choice)
+
+    def _prior(self, group: Group, corpus: pa.Table | None) -> AuthorPrior:
+        return group.decoder.prior.for_authors(self._totals(corpus, group.decoder.prior.keys))
 
     @lazy
     def decoded(self) -> list[Decoded]:
-        fit = self._fit
-        if fit is None and sum(len(x.parsed.tokens.start) for x in self.groups) >= MIN_FIT_WORDS:
-            fit = fit_corpus(self.e_step)
-        return [self._decode(group, fit.counts if fit else None, True) for group in self.groups]
+        parsed, fit = (
+            [(group, group.decoder.parse(group.words)) for group in self.groups],
+            self._fit,
+        )
+        ordinary = [pair for pair in parsed if not pair[0].decoder.is_own]
+        if fit is None and sum(len(x.tokens.start) for _, x in ordinary) >= MIN_FIT_WORDS:
+            fit = fit_corpus(partial(self._e_step, ordinary))
+        return [self._adapted(*pair, fit.counts if fit else None) for pair in parsed]
+
+    def _adapted(self, group: Group, parsed: Parsed, corpus: pa.Table | None) -> Decoded:
+        decoder, author, known = group.decoder, group.author, NO_COUNTS
+        if author[-1] != NO_AUTHOR:
+            favour_repeats(parsed, group.words.flags(), author, decoder.pack)
+            if written := native_words(self.batch, self._writers.author, decoder.pack):
+                favour_native_words(parsed, author, written, decoder.pack)
+            if not decoder.is_own:  # whose model holds their earlier counts already
+                known = self._history.rows(decoder.prior.keys)
+        prior = self._prior(group, None if decoder.is_own else corpus)
+        return Decoded(group, parsed, *posteriors(parsed, author, prior, known))
 
     @lazy
     def written(self) -> tuple[Ragged, Array, Array]:
         """Each post's native text, its choice or -1 if it is unchanged, and the confidence."""
         size = self._texts.size
-        texts, row = [self._texts], np.arange(size)
+        texts, row, rows = [self._texts], np.arange(size), size
         choice, confidence = np.full(size, -1), np.ones(size, np.float32)
-        for group, posterior, _ in self.decoded:
-            posts = group.parsed.tokens.posts
-            written = group.decoder.write(self.batch, group.parsed, posterior)
-            row[posts] = sum(earlier.size for earlier in texts) + np.arange(len(posts))
+        for group, parsed, posterior, _ in self.decoded:
+            posts, written = group.posts, group.decoder.write(group.words.batch, parsed, posterior)
+            row[posts], rows = rows + np.arange(len(posts)), rows + len(posts)
             choice[posts[written.changed]], confidence[posts] = group.choice, written.confidence
             texts.append(written.text)
         is_in_order = len(texts) == 2 and size == 1
@@ -159,34 +176,48 @@ class Conversion:
 
     @lazy
     def counts(self) -> pa.Table:
-        return self._counts(self.decoded)
+        """What the batch adds to its corpus."""
+        return self._counts([x for x in self.decoded if not x.group.decoder.is_own], self.choice)
 
-    def _counts(self, decoded: list[Decoded]) -> pa.Table:
+    def _counts(self, decoded: list[Decoded], choice: Array) -> pa.Table:
         keys = post_keys(self._engine.choices)
-        posts = np.bincount(self.choice + 1, minlength=len(keys) + 1)[1:]
+        posts = np.bincount(choice + 1, minlength=len(keys) + 1)[1:]
         tables, fit = [counts_table(keys, posts * 1.0)], np.zeros(2)
-        for group, posterior, likelihood in decoded:
+        for group, parsed, posterior, likelihood in decoded:
             keys = group.decoder.prior.keys
-            tables.append(counts_table(keys, total_counts(group.parsed, posterior, len(keys))))
-            fit += len(group.parsed.tokens.start), likelihood
+            tables.append(counts_table(keys, total_counts(parsed, posterior, len(keys))))
+            fit += len(parsed.tokens.start), likelihood
         return pa.concat_tables([*tables, counts_table([WORDS, LIKELIHOOD], fit)])
 
     @lazy
     def habits(self) -> pa.Table:
-        return pa.concat_tables([HABITS.empty_table(), *self._habit_tables()])
+        """What the batch adds to its authors."""
+        signed = [x for x in self.decoded if x.group.author[-1] >= self._writers.sources]
+        return self._habits(signed, self._writers.author, self.choice)
 
-    def _habit_tables(self) -> Iterator[pa.Table]:
-        keys = post_keys(self._engine.choices)
-        signed = (self.batch.author != NO_AUTHOR) & (self.choice >= 0)
-        cells = self.batch.author[signed].astype(np.int64) * len(keys) + self.choice[signed]
-        cells, posts = np.unique(cells, return_counts=True)
-        yield habits_table(
-            keys, EventCounts(*np.divmod(cells, len(keys)), posts * 1.0), self._authors
+    @lazy
+    def source_habits(self) -> pa.Table:
+        """Each source's languages, and its alphabet if its posts without authors share one."""
+        own, choice = (
+            self._own_groups(self._writers.author == NO_AUTHOR),
+            self._router.choice.copy(),
         )
-        for group, posterior, _ in self.decoded:
+        for group in own:
+            choice[group.posts] = group.choice
+        decoded = [self._adapted(x, x.decoder.parse(x.words), None) for x in own if len(x.posts)]
+        return self._habits(decoded, self._writers.source, choice)
+
+    def _habits(self, decoded: list[Decoded], writer: Array, choice: Array) -> pa.Table:
+        keys, names = post_keys(self._engine.choices), self._writers.names
+        counted = (writer != NO_AUTHOR) & (choice >= 0)
+        cells = writer[counted].astype(np.int64) * len(keys) + choice[counted]
+        cells, posts = np.unique(cells, return_counts=True)
+        tables = [habits_table(keys, EventCounts(*np.divmod(cells, len(keys)), posts * 1.0), names)]
+        for group, parsed, posterior, _ in decoded:
             keys = group.decoder.prior.keys
-            counts = author_counts(group.parsed, group.author, posterior, len(keys))
-            yield habits_table(keys, counts, self._authors)
+            counts = author_counts(parsed, group.author, posterior, len(keys))
+            tables.append(habits_table(keys, counts, names))
+        return pa.concat_tables(tables)
 
 
 def _labels(names: list[str], choice: Array) -> pa.Array:

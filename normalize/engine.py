@@ -8,18 +8,18 @@ from typing import TypeAlias
 import pyarrow as pa
 
 from deroman.models.arrays.ragged import Ragged, presence
-from deroman.models.errors import DeromanError
-from deroman.models.langid import bundled_detector
 from deroman.models.manifest import MANIFEST_FILE
-from deroman.models.pack import load_pack
-from deroman.models.registry import bundled, language_names
+from deroman.models.pack import Pack, load_pack
+from deroman.models.registry import language_names
 from deroman.normalize.adaptation.corpus import Fit, fit_corpus, open_language
 from deroman.normalize.adaptation.count_index import CountIndex
 from deroman.normalize.adaptation.sampling import SAMPLE_BYTES, sample
+from deroman.normalize.candidates.respelling import OwnAlphabet
 from deroman.normalize.candidates.user_words import user_table
 from deroman.normalize.conversion import Conversion, lazy
 from deroman.normalize.decoding.decoder import Decoder
 from deroman.normalize.langid.chooser import LanguageChooser
+from deroman.normalize.langid.offers import chooser_for
 from deroman.normalize.options import Options
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray
@@ -68,11 +68,8 @@ class Engine:
 
     def fit(self, drawn: pa.Table) -> Fit:
         """Corpus EM in this process, on a `sample`."""
-        return fit_corpus(self.convert(*drawn.columns, fit=Fit()).e_step)
-
-    def count(self, texts: Strings, corpus: pa.Table | None) -> pa.Table:
-        """One E-step."""
-        return self.convert(texts, fit=Fit(corpus)).e_step(corpus)
+        conversion = self.convert(*drawn.columns, fit=Fit())
+        return fit_corpus(conversion.e_step)._replace(sources=conversion.source_habits)
 
     def languages(self, texts: Strings, authors: Strings | None = None) -> pa.Array:
         """Each post's language, or null if it is not romanized."""
@@ -85,28 +82,14 @@ class Engine:
             self._decoders.setdefault(choice, Decoder(pack, style, table, self._threads))
         return self._decoders[choice]
 
+    def own_decoder(self, pack: Pack, alphabet: OwnAlphabet) -> Decoder:
+        table = user_table(self.options.words, pack.manifest.long_letters)
+        return Decoder(pack, pack.styles[0], table, self._threads, alphabet)
+
     @lazy
     def chooser(self) -> LanguageChooser | None:
-        """None for a user's own language, which the detector does not know."""
-        styles = [pack.manifest.styles[style] for pack, style in self.offered]
-        offered = {
-            x.detected_as: pack.manifest.latin
-            for x, (pack, _) in zip(styles, self.offered, strict=True)
-        }
-        if "" in offered or len(offered) < len(styles):
-            if len(self.offered) > 1:
-                raise DeromanError(f"cannot choose among {self.options.lang}: name one pack")
-            return None
-        glyphs = [glyph for style in styles for glyph in style.glyphs]
         own = [word for typed, reading in self.options.words if reading for word in typed.split()]
-        scripts = {pack.manifest.script for pack, _ in self.offered}
-        related = [
-            style.detected_as
-            for manifest in bundled().values()
-            if manifest.script in scripts
-            for style in manifest.styles.values()
-        ]
-        return LanguageChooser(bundled_detector(), offered, related, glyphs, Ragged.of(own))
+        return chooser_for(self.offered, own)
 
 
 @lru_cache(maxsize=8)

@@ -10,6 +10,8 @@ import numpy as np
 
 from deroman.models.arrays.jit import first_compilation
 from deroman.models.arrays.ragged import Ragged
+from deroman.models.channel.schools import Schools
+from deroman.models.language.folding import Folding
 from deroman.models.pack import load_pack
 from deroman.models.registry import bundled
 from deroman.models.settings import Settings
@@ -21,7 +23,9 @@ from deroman.normalize.decoding.best_path import best_path
 from deroman.normalize.decoding.confidence import confidences
 from deroman.normalize.decoding.lattice import Lattice, Parsed, build_lattice
 from deroman.normalize.decoding.rendering import Lettering, Path, render
+from deroman.normalize.text.batch import Batch
 from deroman.normalize.text.phrases import Phrases
+from deroman.normalize.text.shapes import Shapes
 from deroman.normalize.text.tokenizer import Tokens
 
 
@@ -50,12 +54,23 @@ def _compile_later_steps() -> None:
     tokens = Tokens(longs, first, longs, longs, octets)
     candidates = Candidates(first, floats, octets, ints, ints, floats, text, events)
     lattice = Lattice(first, ints, ints, floats, Ragged(ints, first), first, floats, truths, 0.0)
-    render(text, tokens, Path(ints, ints), candidates, Lettering.of("", octets, longs, truths))
+    lettering = Lettering.of("", Folding(ints, octets), longs, truths)
+    render(Batch(text, octets), tokens, Path(ints, ints), candidates, lettering)
     confidences(lattice, first, floats, floats, best_path(lattice, floats))
-    prior = AuthorPrior(octets, longs, doubles, doubles, doubles)
+    prior = AuthorPrior(
+        octets, doubles, Schools(doubles, np.zeros((1, 0)), np.zeros((0, 1)), longs), doubles
+    )
     posteriors(Parsed(tokens, candidates, lattice), ints, prior)
     words = load_pack(next(iter(bundled()))).word_model
-    build_lattice(tokens, ints, Phrases(longs, longs), candidates, words, settings.scoring)
+    build_lattice(
+        tokens,
+        ints,
+        Phrases(longs, longs),
+        Shapes(floats, floats),
+        candidates,
+        words,
+        settings.scoring,
+    )
     prune(Readings.given(longs, floats, text), Latin(floats, floats), settings, octets, 0)
 
 

@@ -33,6 +33,7 @@ class FittedModel:
     options_id: int
     versions: Versions
     corpus: str
+    sources: str
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class DecodeResult:
     """A staged file of the authors' hashes."""
     languages: dict[str, int] = field(default_factory=dict)
     words: int = 0
+    new_alphabets: int = 0
     differences: Differences = field(default_factory=Differences)
 
 
@@ -73,7 +75,7 @@ class _Batch:
         self.masked = Masked(*(self.posts[name].combine_chunks() for name in ("text", "protected")))
         self._fitted = {fitted.options_id: fitted for fitted in job.fitted}
         self._store = store
-        self._habits = self._earlier_habits(job.habits)
+        self.habits = self._earlier_habits(job.habits)
 
     def _earlier_habits(self, names: Iterable[str]) -> pa.Table | None:
         authors, keys = self.posts["author"].drop_null().unique(), self.authors.drop_null().unique()
@@ -89,13 +91,15 @@ class _Batch:
 
     def conversions(self) -> Iterator[tuple[str, NDArray[np.intp], "Conversion"]]:
         """For each number of options: its model's name, its rows, and what became of them."""
+        read = self._store.read_table
         for number, rows in by_options(self.manifest, self.posts):
             options, fitted = self.manifest.options[number], self._fitted[number]
             conversion = checked_engine(self._store, options, fitted.versions).convert(
                 self.masked.texts.take(rows),
                 self.authors.take(rows),
-                fit=Fit(self._store.read_table(fitted.corpus)),
-                habits=self._habits,
+                self.posts["source"].take(rows),
+                fit=Fit(read(fitted.corpus), sources=read(fitted.sources)),
+                habits=self.habits,
             )
             yield model_name(options), rows, conversion
 
@@ -130,6 +134,8 @@ def decode(store: Store, folder: str, job: DecodeJob) -> DecodeResult:
         result.counts.append((model, name))
     posts = pa.concat_tables(converted).take(np.argsort(np.concatenate(places)))
     posts = posts.set_column(0, "native", batch.masked.restore(posts["native"].combine_chunks()))
+    if batch.habits and not batch.manifest.rebuilding:
+        result.new_alphabets = counts.new_alphabets(batch.habits, pa.concat_tables(learned))
     habits, homes = batch.stored_habits(learned)
     for place, part in enumerate(job.parts):
         start, end = batch.starts[place : place + 2]

@@ -14,7 +14,7 @@ from deroman.flows.fit.corpus import CorpusFit
 from deroman.flows.ingest.partitioning import grouped
 from deroman.flows.runtime.summary import Summary
 from deroman.flows.store import Store
-from deroman.flows.store.layout import COUNTS, HABITS, MODELS
+from deroman.flows.store.layout import COUNTS, HABITS, MODELS, SOURCE_HABITS
 from deroman.flows.store.manifest import Manifest, Part, Tally
 
 MAX_JOB_BYTES = 4_000_000
@@ -41,6 +41,7 @@ def commit(
     summary.authors += _count_authors(store, results)
     summary.converted += sum(p.rows - first_row(manifest, p) for p in manifest.unconverted())
     staged = corpus.stage([counts for result in results for counts in result.counts])
+    summary.new_alphabets += corpus.new_alphabets + sum(x.new_alphabets for x in results)
     for result in results:
         staged |= result.staged
         summary.words += result.words
@@ -51,7 +52,8 @@ def commit(
         summary.examples = [pair for some in differences for pair in some.examples][:MAX_EXAMPLES]
     manifest.put(part for result in results for part in result.parts)
     # A rebuild leaves no model of options that nothing has any more.
-    old = [*store.sizes(COUNTS), *store.sizes(MODELS)] if manifest.rebuilding else []
+    folders = (COUNTS, SOURCE_HABITS, MODELS) if manifest.rebuilding else ()
+    old = [name for folder in folders for name in store.sizes(folder)]
     manifest.runs += 1
     manifest.rebuilding = False
     manifest.unreported = Tally()

@@ -16,7 +16,7 @@ from deroman.flows.store import Store, layout
 from deroman.flows.store.logs import stage_appended
 from deroman.flows.store.manifest import Manifest
 from deroman.normalize.adaptation.corpus import Fit, fit_corpus, save_fitted
-from deroman.normalize.adaptation.counts import add
+from deroman.normalize.adaptation.counts import add, new_alphabets
 from deroman.normalize.adaptation.sampling import SAMPLE_BYTES
 from deroman.normalize.options import Options
 
@@ -44,15 +44,41 @@ class CorpusFit:
         self._options = {n: manifest.options[n] for n in sorted(dict(self._samples))}
         self._models = {n: packs.model_name(options) for n, options in self._options.items()}
         self._fits: dict[str, Fit] = {}
+        self.new_alphabets = 0
         self.versions = {options: packs.versions_for(options) for options in self._options.values()}
 
-    def fit(self, count_stage: CountStage) -> tuple[FittedModel, ...]:
+    def profile_jobs(self) -> list[counting.ProfileJob]:
+        return [
+            counting.ProfileJob(
+                tuple(sample for owner, sample in self._samples if owner == n),
+                n,
+                self.versions[options],
+                self._known_sources(self._models[n]),
+            )
+            for n, options in self._options.items()
+        ]
+
+    def fit(self, count_stage: CountStage, profiles: list[str]) -> tuple[FittedModel, ...]:
+        """`profiles` are the results of `profile_jobs`."""
         for model in sorted(set(self._models.values())):
             self._fits[model] = self._fit(model, count_stage)
+            new = [x for m, x in zip(self._models.values(), profiles, strict=True) if m == model]
+            known = [*map(self._store.read_table, filter(None, [self._known_sources(model)]))]
+            sources = add([*known, *map(self._store.read_table, new)])
+            self.new_alphabets += new_alphabets(known[0], sources) if known else 0
+            self._store.write_table(_corpus_file(model, "sources"), sources)
         return tuple(
-            FittedModel(n, self.versions[options], _corpus_file(self._models[n], "fitted"))
-            for n, options in self._options.items()
+            FittedModel(
+                n,
+                self.versions[self._options[n]],
+                *(_corpus_file(model, x) for x in ("fitted", "sources")),
+            )
+            for n, model in self._models.items()
         )
+
+    def _known_sources(self, model: str) -> str | None:
+        name = f"{layout.SOURCE_HABITS}/{model}.parquet"
+        return name if not self._manifest.rebuilding and self._store.exists(name) else None
 
     def _known(self, model: str) -> pa.Table | None:
         name = layout.counts_file(model)
@@ -87,6 +113,7 @@ class CorpusFit:
             total = self._known(model)
             for name in (name for owner, name in decoded if owner == model):
                 total = add(t for t in (total, self._store.read_table(name)) if t is not None)
+            staged[f"{layout.SOURCE_HABITS}/{model}.parquet"] = _corpus_file(model, "sources")
             name = layout.counts_file(model)
             self._store.write_table(f"{layout.WORK}/{name}", total)
             for written in (name, *self._write_pack(model, options, total)):

@@ -28,6 +28,15 @@ class CountJob:
     step: int
 
 
+@dataclass(frozen=True)
+class ProfileJob:
+    samples: tuple[str, ...]
+    options_id: int
+    versions: Versions
+    known: str | None
+    """The sources' habits from earlier runs."""
+
+
 def sample(store: Store, folder: str, job: SampleJob) -> dict[int, str]:
     """Stage a sample for each number of options."""
     manifest = store.manifest()
@@ -50,4 +59,14 @@ def count(store: Store, folder: str, job: CountJob) -> str:
     conversion = engine.convert(*store.read_table(job.sample).columns, fit=Fit(corpus))
     name = f"{folder}/counts.parquet"
     store.write_table(name, conversion.e_step(corpus))
+    return name
+
+
+def profile(store: Store, folder: str, job: ProfileJob) -> str:
+    """Each source's languages and alphabet, which a task with few of its posts could not tell."""
+    engine = checked_engine(store, store.manifest().options[job.options_id], job.versions)
+    drawn = pa.concat_tables(map(store.read_table, job.samples))
+    fit = Fit(sources=store.read_table(job.known) if job.known else None)
+    name = f"{folder}/sources.parquet"
+    store.write_table(name, engine.convert(*drawn.columns, fit=fit).source_habits)
     return name

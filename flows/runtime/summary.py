@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from deroman.flows.store.layout import NORMALIZED, SET_ASIDE
 from deroman.flows.store.manifest import Tally
 
+_NEW_ALPHABETS = "Learned the own alphabet of {}; --rebuild reads their earlier posts with it."
+
 
 class SourcesFailed(Exception):
     """Marks a flow run as failed. Its caller has the reasons, and the other sources' results."""
@@ -26,6 +28,8 @@ class Summary(Tally):
     """Some of them, before and after. `lines` leaves them out, since those get recorded."""
     stored: int = 0
     from_older_packs: int = 0
+    new_alphabets: int = 0
+    """Writers with earlier posts, who only now turned out to have an alphabet of their own."""
     expired: int = 0
     unchanged_files: int = 0
     resumed_tasks: int = 0
@@ -67,6 +71,7 @@ class Summary(Tally):
             (self.unwanted, "Left out {}: forgotten, or too old to keep.", "post"),
             (self.expired, "Removed {} past keep_days.", "post"),
             (self.from_older_packs, "{} came from an older pack; --rebuild renews them.", "post"),
+            (self.new_alphabets, _NEW_ALPHABETS, "writer"),
         ]
         lines += [line.format(some(n, noun), store=self.store) for n, line, noun in counted if n]
         total = f"{self.store}/{NORMALIZED} holds {some(self.stored, 'post')}."

@@ -21,6 +21,7 @@ REMOVED = "removed"
 TRACES = "traces"
 CORRECTIONS = "corrections"
 COUNTS = "counts"
+SOURCE_HABITS = "source-habits"
 MODELS = "models"
 FITS = "fits"
 INBOX = "inbox"
@@ -35,7 +36,7 @@ PART_FOLDERS = (RAW, NORMALIZED, HABITS)
 """A part of a shard has one file, of the same name, in each of these."""
 EMPTIED_FOLDERS = (
     *(*PART_FOLDERS, SET_ASIDE, REMOVED, TRACES, CORRECTIONS),
-    *(COUNTS, MODELS, FITS, INBOX, WORK, TEMPORARY),
+    *(COUNTS, SOURCE_HABITS, MODELS, FITS, INBOX, WORK, TEMPORARY),
 )
 """Files in these get replaced or deleted, so a new store must not find them there."""
 

@@ -21,7 +21,7 @@ from deroman.models.arrays.files import load_arrays, save_arrays
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.language.alphabet import Alphabet
 
-LONGEST_SPELLING = 4
+LONGEST_SPELLING = 7  # schtsch
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,11 +149,15 @@ class Emission:
         Contexts are pooled first and told apart step by step, so that rare ones borrow from
         their like.
         """
-        spellings = len(self.spelling)
+        spellings, scale = len(self.spelling), max(strength / 100, 1)
         before, filled, last = np.indices(self.spelling.shape[1:])
         place = (before == 0) * 4 + filled * 2 + last
         spelling = self.spelling
-        for cells, weight in ((before * 0, strength), (place, 12), (before * 8 + place, 25)):
+        for cells, weight in (
+            (before * 0, strength),
+            (place, 12 * scale),
+            (before * 8 + place, 25 * scale),
+        ):
             spelling = _posterior(spelling, counts[0], self.letter[:spellings], cells, weight)
         before, after, filled = np.indices(self.insertion.shape[1:])
         place = (before == 0) * 4 + filled * 2 + (after == 0)

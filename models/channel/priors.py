@@ -26,6 +26,7 @@ PRIOR_KINDS = ("phonetic", "visual", "combined", "uniform")
 NOTHING = "∅"
 GAP = "+"
 DOUBLED = "doubled"
+_LONGEST_DOUBLED = 4
 _CONTEXT = re.compile(r"(?P<last>last)? ?(?:after (?P<after>\S+))?")
 _WEIGHTED = re.compile(r"(?P<typed>.+)=(?P<weight>[\d.]+(e-?\d+)?)")
 
@@ -45,7 +46,7 @@ def read_prior(path: Path) -> list[Rule]:
     for number, line in enumerate(read_lines(path), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             try:
-                rules += _parse(line.strip())
+                rules += parse_row(line.strip())
             except ValueError as error:
                 raise DeromanError(f"{path}, line {number}: {error}") from error
     if not rules:
@@ -55,7 +56,7 @@ def read_prior(path: Path) -> list[Rule]:
     return rules + list(_doubled(rules, doubling))
 
 
-def _parse(line: str) -> Iterator[Rule]:
+def parse_row(line: str) -> Iterator[Rule]:
     native, *rest = line.split(maxsplit=1)
     spellings, context = re.split(r"\t(?=last\b|after )|$", "".join(rest), maxsplit=1)
     where = _CONTEXT.fullmatch(context.strip())
@@ -78,7 +79,7 @@ def _doubled(rules: Sequence[Rule], share: float) -> Iterator[Rule]:
     for rule in rules:
         if share and rule.native != GAP and rule.typed[:1] not in "aeiouéèàê" and rule.weight >= 2:
             for typed in sorted({rule.typed * 2, rule.typed[0] + rule.typed}):
-                if len(typed) <= LONGEST_SPELLING:
+                if len(typed) <= _LONGEST_DOUBLED:
                     yield rule._replace(typed=typed, weight=rule.weight * share / len(rule.typed))
 
 

@@ -10,6 +10,9 @@ from deroman.models.arrays.ragged import Array, Ragged, copy_span
 
 KNOWN_POINTS = 0x2100
 """Above this code point there are no Latin letters, capitals or apostrophes that matter here."""
+PADDING = 0xFE
+"""A byte that UTF-8 never holds. It fills the room that a composed accent leaves."""
+PADDING_POINT = KNOWN_POINTS - 2
 
 
 class Folding(NamedTuple):
@@ -43,7 +46,9 @@ def read_character(data: Array, at: int) -> tuple[int, int]:
         return (lead & 31) << 6 | data[at + 1] & 63, 2
     if lead < 0xF0:
         point = (lead & 15) << 12 | wide(data[at + 1] & 63) << 6 | data[at + 2] & 63
-        return min(point, KNOWN_POINTS - 1), 3
+        return point if point < PADDING_POINT else KNOWN_POINTS - 1, 3
+    if lead == PADDING:
+        return PADDING_POINT, 1
     return KNOWN_POINTS - 1, 4 if lead < 0xF8 else 1
 
 
@@ -94,7 +99,7 @@ def _make_keys(
             run, kept = measure_stretch(data, at, ends[row], fold, stretch)
             if point == KNOWN_POINTS - 1:
                 size = copy_span(data, at, at + width, keys, size)
-            else:
+            elif point != PADDING_POINT:
                 for _ in range(kept):
                     size = write_character(keys, size, wide(fold[point]))
             at += run * width

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.arrays.ragged import Array, Ragged, offsets_of
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import Automaton
 from deroman.models.registry import SHARED
@@ -18,6 +18,9 @@ _ACCENTS = {letter: unicodedata.normalize("NFD", letter)[0] for letter in "àâ�
 LATIN_ALPHABET = Alphabet(string.ascii_lowercase + string.digits + "'", _ACCENTS)
 UNSEEN = "letters"
 """Beside the languages' lexicons: names, misspellings and identifiers."""
+ANY = "any"
+"""A letter model of many languages at once."""
+_SIGN = -5.5  # for a character that is no plain letter
 _DOUBLED_END = -4.0  # yess, byee
 
 
@@ -38,6 +41,21 @@ def latin_scores(words: Ragged, mixture: Mapping[str, float]) -> Array:
     scores = _mixed(Ragged.join([letters, single]), mixture)
     scores[doubled] = np.logaddexp(scores[doubled], scores[words.size :] + _DOUBLED_END)
     return scores[: words.size]
+
+
+def background_scores(words: Ragged) -> Array:
+    """Log probabilities of lower-case words in a Latin-script language that we know nothing of."""
+    letters = LATIN_ALPHABET.encode(words)
+    is_letter = letters.data <= len(string.ascii_lowercase)
+    plain = Ragged(letters.data[is_letter], offsets_of(is_letter)[letters.offsets])
+    scores: Array = latin_automaton(ANY).log_probabilities(plain)
+    scores += np.float32(_SIGN) * (letters.lengths - plain.lengths)
+    return scores
+
+
+def other_scores(words: Ragged) -> Array:
+    """Log probabilities of lower-case words as frequent words of any other language."""
+    return latin_automaton("others").log_probabilities(LATIN_ALPHABET.encode(words))
 
 
 def _mixed(letters: Ragged, mixture: Mapping[str, float]) -> Array:

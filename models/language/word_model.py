@@ -53,7 +53,7 @@ class WordModel:
     def __init__(self, folder: Path) -> None:
         vocabulary = load_arrays(folder / VOCABULARY_FILE, "words", "log_probability")
         self._words: Ragged = vocabulary[0]
-        self._log_probability: Array = vocabulary[1]
+        self.log_probability: Array = vocabulary[1]
         self._index = Index(self._words.hashes())
         try:
             self.kenlm = load_kenlm(pa.input_stream(folder / ARPA_FILE).read_buffer())
@@ -85,7 +85,7 @@ class WordModel:
             states, words = self._states[previous].tolist(), self._texts[following].tolist()
             asked = map(self.kenlm.BaseScore, states, words, repeat(kenlm.State()))
             scores = np.fromiter(asked, np.float32, len(new)) * np.float32(math.log(10))
-            self._answers.extend(scores - self._log_probability[following])
+            self._answers.extend(scores - self.log_probability[following])
             answers: Array = self._answers.values[pair]
         return answers
 

@@ -127,6 +127,7 @@ class WordTable:
         index = Index(typed + 31 * self.readings.hashes())
         return index, np.append(self.log_share, np.float32(-np.inf))
 
+    @cached_property
     def phrases(self) -> list[str]:
         spaced = np.flatnonzero(self.typed.data == ord(" "))
         return self.typed.take(self.typed.offsets.searchsorted(spaced, "right") - 1).to_list()

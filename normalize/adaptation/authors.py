@@ -2,7 +2,7 @@
 
 A candidate's score holds the pack's emission probabilities. Here each of its events is reweighted
 by P(event | author) / P(event | pack), where the author's distribution is the posterior mean of
-their expected counts with the corpus's distribution as the Dirichlet prior.
+their expected counts with a mixture of schools, around the corpus, as the Dirichlet prior.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from deroman.models.arrays.jit import kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.channel.schools import weigh_schools
 from deroman.normalize.adaptation.expectation import NEGLIGIBLE, NO_COUNTS, EventCounts
 from deroman.normalize.adaptation.prior import GROUPS, AuthorPrior
 from deroman.normalize.decoding.forward_backward import Trellis, forward_backward
@@ -18,14 +19,15 @@ from deroman.normalize.decoding.lattice import Lattice, Parsed
 from deroman.normalize.text.batch import NO_AUTHOR
 
 _SWEEPS = 3
-_IMPLIED_SHARE = 0.6
 
 
 class _Counts(NamedTuple):
-    """One author's, the prior's included."""
+    """One author's."""
 
     of_event: Array
-    of_group: Array
+    expected: Array  # by event: the prior's counts
+    of_group: Array  # the prior's included
+    belief: Array  # by school
 
 
 def posteriors(
@@ -34,7 +36,8 @@ def posteriors(
     """Each node's probability, and the log-likelihood of the posts, which are sorted by author."""
     tokens, candidates, lattice = parsed
     posterior = np.ones(len(lattice.candidate), np.float32)
-    counts = _Counts(np.empty(len(prior.base)), np.empty(GROUPS))
+    events, schools = len(prior.base), len(prior.schools.log_share)
+    counts = _Counts(np.empty(events), np.empty(events), np.empty(GROUPS), np.empty(schools))
     trellis = Trellis.for_posts(lattice, tokens.first)
     likelihood = _sweep(
         lattice, tokens.first, author, candidates.events, prior, known, counts, trellis, posterior
@@ -46,10 +49,6 @@ def posteriors(
 def _count(prior: AuthorPrior, counts: _Counts, event: int, amount: float) -> None:
     counts.of_event[event] += amount
     counts.of_group[prior.group[event]] += amount
-    implied = prior.implied[event]
-    if implied >= 0:
-        counts.of_event[implied] += _IMPLIED_SHARE * amount
-        counts.of_group[prior.group[implied]] += _IMPLIED_SHARE * amount
 
 
 @subkernel
@@ -71,6 +70,20 @@ def _count_token(
 
 
 @subkernel
+def _expect(prior: AuthorPrior, counts: _Counts) -> None:
+    """Set the prior's counts to those of the schools that the author seems to belong to."""
+    schools = prior.schools
+    weigh_schools(schools, counts.of_event, counts.belief)
+    for event in schools.telling:
+        counts.expected[event] = 0
+    for school in range(len(counts.belief)):
+        if counts.belief[school] > 1e-3 or school == 0:
+            for event in schools.telling:
+                share = max(counts.belief[school], 1e-3) * schools.shares[school, event]
+                counts.expected[event] += prior.strength[prior.group[event]] * share
+
+
+@subkernel
 def _weigh(
     lattice: Lattice, node: int, events: Ragged, prior: AuthorPrior, counts: _Counts
 ) -> float:
@@ -79,7 +92,7 @@ def _weigh(
     own, base = np.float64(lattice.weight[node]), 1.0
     for row in range(events.offsets[candidate], events.offsets[candidate + 1]):
         event = events.data[row]
-        own *= counts.of_event[event]
+        own *= max(counts.of_event[event], 0.0) + counts.expected[event]
         base *= counts.of_group[prior.group[event]] * prior.base[event]
     return min(own / base, 1e60) if own / base > 1e-60 else 1e-60
 
@@ -103,7 +116,10 @@ def _sweep(
         while next_post < len(author) and author[next_post] == who:
             next_post += 1
         for event in range(len(counts.of_event)):
-            counts.of_event[event] = prior.strength[prior.group[event]] * prior.corpus[event]
+            counts.of_event[event] = 0
+            counts.expected[event] = (
+                prior.strength[prior.group[event]] * prior.schools.shares[0, event]
+            )
             counts.of_group[prior.group[event]] = prior.strength[prior.group[event]]
         while row < len(known.author) and known.author[row] <= who:
             if known.author[row] == who:
@@ -115,6 +131,8 @@ def _sweep(
             if adapts and not lattice.is_open[token]:
                 _count_token(lattice, token, 1.0, events, posterior, prior, counts)
         for sweep in range(sweeps):
+            if adapts and len(counts.belief) > 1:
+                _expect(prior, counts)
             for post in range(first_post, next_post):
                 start, stop = first_token[post], first_token[post + 1]
                 for token in range(start, stop):

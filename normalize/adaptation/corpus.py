@@ -20,6 +20,7 @@ MIN_FIT_WORDS = 100
 class Fit(NamedTuple):
     counts: pa.Table | None = None
     likelihoods: Sequence[float] = ()  # the logarithm for each word, at each step
+    sources: pa.Table | None = None  # each source's languages and alphabet, as habits
 
 
 def fit_corpus(e_step: Callable[[pa.Table | None], pa.Table], known: pa.Table | None = None) -> Fit:

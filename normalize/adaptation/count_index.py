@@ -41,11 +41,6 @@ class CountIndex:
         rows = self.rows(keys)
         return np.bincount(rows.event, rows.amount, len(keys)).astype(np.float64)
 
-    def by_author(self, keys: Sequence[Key], authors: int) -> Array:
-        rows, table = self.rows(keys), np.zeros((authors, len(keys)))
-        np.add.at(table, (rows.author, rows.event), rows.amount)
-        return table
-
 
 def _hashes(columns: Sequence[Ragged]) -> Array:
     combined = columns[0].hashes()

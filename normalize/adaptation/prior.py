@@ -4,12 +4,15 @@ The events are the emission model's, competing within each letter, and two more 
 each word: being native, and staying Latin.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from deroman.models.arrays.ragged import Array
 from deroman.models.channel.emission import Emission
+from deroman.models.channel.schools import SchoolMixture, Schools
+from deroman.models.manifest import School
 from deroman.models.pack import Pack
 from deroman.normalize.adaptation.counts import WORD, Key
 
@@ -22,14 +25,15 @@ class AuthorPrior(NamedTuple):
     """What is expected of an author before any of their posts is read. Arrays are by event."""
 
     group: Array  # events of one group compete
-    implied: Array  # another event that this one is evidence for, or -1
     base: Array  # the share that the candidates' scores assume
-    corpus: Array
+    schools: Schools  # the first of which is the corpus
     strength: Array  # by group: the corpus's weight, in counts
 
 
 class DirichletPrior:
-    def __init__(self, pack: Pack, style: str, emission: Emission) -> None:
+    def __init__(
+        self, pack: Pack, style: str, emission: Emission, schools: Mapping[str, School]
+    ) -> None:
         self._settings = settings = pack.settings.adaptation
         letters = ["", *pack.alphabet.letters]
         events = [*zip([letters[n] for n in emission.letter], emission.typed, strict=True)]
@@ -37,9 +41,7 @@ class DirichletPrior:
         self.keys: list[Key] = [(pack.lang, style, *event) for event in events]
         self.base = np.append(emission.base, list(_WORD_SHARES.values()))
         self._group = np.append(emission.letter, [GROUPS - 1] * 2).astype(np.uint8)
-        numbers = {" ".join(event): number for number, event in enumerate(events)}
-        implies = pack.manifest.styles[style].implies
-        self._implied = np.array([numbers.get(implies.get(" ".join(x), ""), -1) for x in events])
+        self._schools = SchoolMixture(schools, events, self._group)
         self._strength = np.full(GROUPS, settings.author_strength)
         self._strength[-1] = settings.author_latin_strength
 
@@ -53,4 +55,4 @@ class DirichletPrior:
         # Much Latin comes in long stretches, which make a lone Latin word no likelier.
         if corpus[-1] >= self.base[-1]:
             corpus[-2:] = self.base[-2:]
-        return AuthorPrior(self._group, self._implied, self.base, corpus, self._strength)
+        return AuthorPrior(self._group, self.base, self._schools.around(corpus), self._strength)

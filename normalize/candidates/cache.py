@@ -9,8 +9,9 @@ import numpy as np
 from deroman.models.arrays.growing import GrowingArray, GrowingRagged
 from deroman.models.arrays.index import Index
 from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.language.word_model import UNKNOWN
 from deroman.normalize.candidates.generator import CandidateGenerator
-from deroman.normalize.candidates.records import Candidates
+from deroman.normalize.candidates.records import CODE, CODE_ROW, Candidates, Profiles
 
 _CHUNK = 4096
 
@@ -20,17 +21,22 @@ class CandidateCache:
         self._generator, self._threads = generator, threads
         self._index = Index()
         self._lock = threading.Lock()
-        self._first = GrowingArray(np.int64, 0)
+        self._first = GrowingArray(np.int64, CODE_ROW + 1)
         self._flat = [
             GrowingArray(t) for t in (np.float32, np.uint8, np.int32, np.int32, np.float32)
         ]
         self._text, self._events = GrowingRagged(np.uint8), GrowingRagged(np.int16)
+        self._profiles = GrowingArray(np.float32), GrowingArray(np.uint8)
+        for column, value in zip(self._flat, (0, CODE, UNKNOWN, UNKNOWN, 0), strict=True):
+            column.extend(np.array([value]))
+        self._text.extend(Ragged.of([""]))
+        self._events.extend(Ragged.of([""]))
 
     @property
     def size(self) -> int:
         return int(self._first.values[-1])
 
-    def look_up(self, keys: Ragged, hashes: Array) -> tuple[Array, Candidates]:
+    def look_up(self, keys: Ragged, hashes: Array) -> tuple[Array, Candidates, Profiles]:
         """Each key's word number, and all words' candidates. New keys are searched for now."""
         with self._lock:
             numbers = self._index.find(hashes)
@@ -44,21 +50,24 @@ class CandidateCache:
                 numbers[missing], new = self._index.size + fresh, missing[firsts]
                 self._learn(keys.take(new), hashes[new])
             columns: tuple[Any, ...] = (self._first, *self._flat, self._text, self._events)
-            return numbers, Candidates._make(column.values for column in columns)
+            profiles = Profiles._make(column.values for column in self._profiles)
+            return numbers, Candidates._make(column.values for column in columns), profiles
 
     def _learn(self, keys: Ragged, hashes: Array) -> None:
         starts = range(0, keys.size, _CHUNK)
         if len(starts) == 1:
-            self._keep(self._generator.generate(keys), hashes)
+            self._keep(*self._generator.generate(keys), hashes)
             return
         chunks = [keys.slice(start, start + _CHUNK) for start in starts]
         with ThreadPoolExecutor(self._threads) as pool:
             for at, found in zip(starts, pool.map(self._generator.generate, chunks), strict=True):
-                self._keep(found, hashes[at : at + _CHUNK])
+                self._keep(*found, hashes[at : at + _CHUNK])
 
-    def _keep(self, found: Candidates, hashes: Array) -> None:
+    def _keep(self, found: Candidates, profiles: Profiles, hashes: Array) -> None:
         self._first.extend(self.size + found.first[1:])
-        for column, values in zip(self._flat, found[1:-2], strict=True):
+        for column, values in zip(
+            (*self._flat, *self._profiles), (*found[1:-2], *profiles), strict=True
+        ):
             column.extend(values)
         self._text.extend(found.text)
         self._events.extend(found.events)

@@ -8,21 +8,37 @@ import numpy as np
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of, row_sums
 from deroman.models.channel.emission import Emission
 from deroman.models.language.latin import latin_scores
+from deroman.models.language.word_model import BOUNDARY
 from deroman.models.language.word_table import LATIN, TableRows, WordTable, zipf
 from deroman.models.manifest import Style
 from deroman.models.pack import Pack
+from deroman.normalize.candidates.profiles import IS_LETTER, profiles_of
 from deroman.normalize.candidates.pruning import Latin, prune
-from deroman.normalize.candidates.records import Candidates, Readings
+from deroman.normalize.candidates.records import (
+    STAYS,
+    Candidates,
+    Profiles,
+    Readings,
+)
+from deroman.normalize.candidates.respelling import Respeller
 from deroman.normalize.candidates.scorers import SCORERS, Context
 from deroman.normalize.candidates.search import Effort, Searcher, prefixes_of
 from deroman.normalize.text.tokenizer import Tokenizer
 
 _OVERRULES = 40.0  # the score of a user's own reading
+_NUMBER = -1.5  # for staying as typed, of a sign that stands alone
 _ODD_CASE = -6.0  # for staying Latin, where capitals are letters
 
 
 class CandidateGenerator:
-    def __init__(self, pack: Pack, style: Style, emission: Emission, user_table: WordTable) -> None:
+    def __init__(
+        self,
+        pack: Pack,
+        style: Style,
+        emission: Emission,
+        user_table: WordTable,
+        respell: Respeller,
+    ) -> None:
         manifest = pack.manifest
         self._pack, self._weights, self._user_table = pack, pack.settings.scoring, user_table
         # Tables are caseless, so ours says nothing about words whose capitals are letters.
@@ -35,28 +51,39 @@ class CandidateGenerator:
         prefixes = prefixes_of(manifest)
         self.articles = sorted({p.typed.strip() for p in prefixes if p.typed.endswith(" ")})
         self._article, self._word_event = Ragged.of([manifest.article]).data, len(emission.letter)
-        self._context = Context(pack, emission, prefixes)
+        self._context = Context(pack, emission, prefixes, respell(Ragged.of(emission.typed)))
+        self._respell = respell
         self._searcher = Searcher(emission, pack.alphabet, prefixes, style.kept_misspellings)
 
-    def generate(self, keys: Ragged) -> Candidates:
+    def generate(self, keys: Ragged) -> tuple[Candidates, Profiles]:
         weights, settings = self._weights, self._pack.settings
         keys = self._rewritten(keys)
         plain = self._caseless.folding.of(keys) if self._caseless else keys
-        hashes = plain.hashes()
+        usual = self._respell(plain)
         is_phrase = np.logical_or.reduceat(keys.data == ord(" "), keys.offsets[:-1])
-        latin = self._latin(keys, plain, is_phrase)
+        is_number = ~np.logical_or.reduceat(IS_LETTER[keys.data], keys.offsets[:-1])
+        borrowed = latin_scores(plain, self._pack.manifest.latin)
+        latin = self._latin(keys, borrowed, is_phrase, is_number)
         floors = latin.score + (weights.lone_latin - settings.search.margin / 2)
-        searched, best = self._search(keys, np.maximum(floors, -400))
+        searched, best = self._search(keys, usual, np.maximum(floors, -400))
         parts = [searched]
-        if found := self.table.find(hashes):
+        if found := self.table.find(usual.hashes()):
             by_rank = np.log(zipf(found.rank)) + weights.table_floor
             floor = np.where(is_phrase[found.word], np.maximum(by_rank, weights.phrase), by_rank)
             level = np.maximum(best[found.word] + weights.table, floor)
             parts.append(self._listed(found, level, latin))
-        if found := self._user_table.find(hashes):
+        if found := self._user_table.find(plain.hashes()):
             parts.append(self._listed(found, _OVERRULES, latin))
         readings = Readings.join(parts)
-        return self._numbered(prune(readings, latin, settings, self._article, self._word_event))
+        candidates = self._numbered(
+            prune(readings, latin, settings, self._article, self._word_event)
+        )
+        if is_number.any():  # the word model knows numbers as it knows punctuation
+            last = candidates.first[1:][is_number] - 1
+            last = last[candidates.kind[last] == STAYS]
+            candidates.first_word[last] = candidates.last_word[last] = BOUNDARY
+        np.maximum.at(best, readings.word, readings.score)
+        return candidates, profiles_of(plain, best, borrowed, latin, is_number)
 
     def _rewritten(self, keys: Ragged) -> Ragged:
         """Laughter has endless spellings, which patterns reduce to one."""
@@ -67,16 +94,16 @@ class CandidateGenerator:
             lines = pattern.sub(word, lines)
         return keys if lines == original else Ragged.of(lines.decode().split("\n")[:-1])
 
-    def _latin(self, keys: Ragged, plain: Ragged, is_phrase: Array) -> Latin:
-        weights, score = self._weights, latin_scores(plain, self._pack.manifest.latin)
+    def _latin(self, keys: Ragged, borrowed: Array, is_phrase: Array, is_number: Array) -> Latin:
+        weights, score = self._weights, borrowed.copy()
         if self._caseless:
             score += _ODD_CASE * _has_odd_case(keys)
         bonus = weights.latin_damping * np.maximum(score - weights.latin_cap, 0)
         score += weights.latin - bonus
-        score[is_phrase] = -np.inf
+        score[is_phrase], score[is_number] = -np.inf, _NUMBER
         return Latin(score, bonus)
 
-    def _search(self, keys: Ragged, floors: Array) -> tuple[Readings, Array]:
+    def _search(self, keys: Ragged, usual: Ragged, floors: Array) -> tuple[Readings, Array]:
         """The readings, and each key's best score. What one lexicon finds spares the next work."""
         limits = self._pack.settings.search
         parts: list[Readings] = []
@@ -98,7 +125,7 @@ class CandidateGenerator:
                 parts.append(part)
         found = Readings.join(parts)
         for scorer in SCORERS:
-            scorer(self._context, keys, found)
+            scorer(self._context, usual, found)
         np.maximum.at(best, found.word, found.score)
         return found, best
 

@@ -7,8 +7,13 @@ import numpy as np
 
 from deroman.models.arrays.ragged import Array, Ragged
 
-NATIVE, STAYS, PROCLITIC, ARTICLE = range(4)
-"""Kinds of candidate. The last two are written together with a native word that follows."""
+NATIVE, PROCLITIC, ARTICLE, STAYS, CODE = range(5)
+"""Kinds of candidate. A proclitic or an article is written together with a native word after it.
+
+The last two stay as typed: a foreign word, and a code.
+"""
+CODE_ROW = 0
+"""The one candidate for all codes, a cache's first. Each token has its own score for it."""
 
 
 class Readings(NamedTuple):
@@ -50,3 +55,14 @@ class Candidates(NamedTuple):
     latin_bonus: Array  # what a frequent foreign word gains when its neighbour is foreign too
     text: Ragged  # empty for one that stays Latin
     events: Ragged  # the alignment's, then one for being native or for staying Latin
+
+
+EXPLAINED, LATIN_FIRST = 1, 2
+"""A word's flags: some lexicon knows it well; out of context, it is likelier to stay Latin."""
+
+
+class Profiles(NamedTuple):
+    """A row for each word."""
+
+    evidence: Array  # the log odds that a post with this word is the pack's language
+    flags: Array

@@ -21,9 +21,11 @@ _CLOSE = 4.5  # the tagger is asked only about words with a second reading this 
 class Context:
     """The pack, and the bytes that each event and each prefix of a reading takes."""
 
-    def __init__(self, pack: Pack, emission: Emission, prefixes: Sequence[Prefix]) -> None:
+    def __init__(
+        self, pack: Pack, emission: Emission, prefixes: Sequence[Prefix], typed: Ragged
+    ) -> None:
         self.pack, self.emission, self.weights = pack, emission, pack.settings.scoring
-        self.event_typed = Ragged.of(emission.typed).lengths
+        self.event_typed = typed.lengths
         self.prefix_typed = Ragged.of(["", *(p.typed for p in prefixes)]).lengths
         self.prefix_text = Ragged.of(["", *(p.text + p.letters for p in prefixes)]).lengths
 
@@ -32,7 +34,10 @@ def score_stems(context: Context, keys: Ragged, found: Readings) -> None:
     """The word table vouches for a word after a proclitic too."""
     rows = found.prefix.nonzero()[0]
     if len(rows):
-        typed = keys.tails(found.word[rows], context.prefix_typed[found.prefix[rows]])
+        skipped = np.minimum(
+            context.prefix_typed[found.prefix[rows]], keys.lengths[found.word[rows]]
+        )
+        typed = keys.tails(found.word[rows], skipped)
         native = found.text.tails(rows, context.prefix_text[found.prefix[rows]])
         shares = context.pack.table.log_shares(typed, native)
         found.score[rows] += np.maximum(context.weights.stem + shares, 0)
@@ -55,6 +60,7 @@ def score_by_tagger(context: Context, keys: Ragged, found: Readings) -> None:
     skipped = context.prefix_typed[found.prefix[rows]]
     wanted, place = labels(context.emission, context.event_typed, found.events.take(rows), skipped)
     opinion, at = tagger.log_probabilities(words), first.repeat(wanted.lengths) + place
+    at = np.minimum(at, len(opinion) - 1)  # an alignment may cut through a respelled sign
     each = opinion[at, 0, wanted.data[:, 0]] + opinion[at, 1, wanted.data[:, 1]]
     agreement = np.add.reduceat(np.maximum(each, -7), wanted.offsets[:-1])
     moved = odds[rows] * np.exp(context.weights.tagger * agreement)

@@ -11,6 +11,7 @@ from deroman.normalize.decoding.best_path import best_path
 from deroman.normalize.decoding.rendering import Path, render
 from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
+from deroman.normalize.text.batch import Batch
 from deroman.normalize.text.tokenizer import APART, Tokenizer, Tokens
 from deroman.normalize.texts import encodable
 
@@ -49,7 +50,7 @@ def explain(text: str, options: Options) -> list[Word]:
 
 def _read(conversion: Conversion, part: Decoded) -> tuple[Tokens, list[list[tuple[str, float]]]]:
     """The spans that were chosen, and the readings of each; "" where it stays as typed."""
-    tokens, candidates, lattice = part.group.parsed
+    tokens, candidates, lattice = part.parsed
     chosen = best_path(lattice, part.posterior)
     heads = np.flatnonzero(chosen >= 0)
     token = np.arange(len(chosen)).repeat(np.diff(lattice.first_node))
@@ -59,7 +60,7 @@ def _read(conversion: Conversion, part: Decoded) -> tuple[Tokens, list[list[tupl
     texts = _written(conversion, part, token[nodes], nodes)
     readings: dict[int, list[tuple[str, float]]] = {head: [] for head in heads.tolist()}
     for node, native in zip(nodes.tolist(), texts, strict=True):
-        stays = candidates.kind[lattice.candidate[node]] == STAYS
+        stays = candidates.kind[lattice.candidate[node]] >= STAYS
         readings[token[node]].append(
             ("" if stays else native, min(float(part.posterior[node]), 1.0))
         )
@@ -69,9 +70,10 @@ def _read(conversion: Conversion, part: Decoded) -> tuple[Tokens, list[list[tupl
 
 def _written(conversion: Conversion, part: Decoded, token: Array, nodes: Array) -> list[str]:
     """Each node's text with the writer's capitals, rendered as a post of its own."""
-    tokens, candidates, lattice = part.group.parsed
+    tokens, candidates, lattice = part.parsed
     start, end = tokens.start[token], tokens.end[lattice.end[nodes] - 1]
     typed = conversion.batch.text.spans(start, end - start + 1)
+    visible = Ragged(part.group.words.batch.visible, start).spans(start, end - start + 1).data
     rows = np.arange(len(nodes) + 1)
     alone = Tokens(
         rows[:-1],
@@ -81,4 +83,6 @@ def _written(conversion: Conversion, part: Decoded, token: Array, nodes: Array) 
         np.full(len(nodes), APART, np.uint8),
     )
     path = Path(lattice.candidate[nodes], rows[1:].astype(np.int32))
-    return render(typed, alone, path, candidates, part.group.decoder.lettering)[0].to_list()
+    return render(Batch(typed, visible), alone, path, candidates, part.group.decoder.lettering)[
+        0
+    ].to_list()

@@ -9,8 +9,17 @@ from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.language.word_model import BOUNDARY, WordModel
 from deroman.models.language.word_table import LONGEST_PHRASE
 from deroman.models.settings import ScoringSettings
-from deroman.normalize.candidates.records import ARTICLE, NATIVE, PROCLITIC, STAYS, Candidates
+from deroman.normalize.candidates.records import (
+    ARTICLE,
+    CODE,
+    CODE_ROW,
+    NATIVE,
+    PROCLITIC,
+    STAYS,
+    Candidates,
+)
 from deroman.normalize.text.phrases import Phrases
+from deroman.normalize.text.shapes import NO_CODE, Shapes
 from deroman.normalize.text.tokenizer import APART, Tokens
 
 _BONUS_SHARE = 0.6  # of its bonus that each of two Latin neighbours gets
@@ -46,6 +55,7 @@ def build_lattice(
     tokens: Tokens,
     words: Array,
     phrases: Phrases,
+    shapes: Shapes,
     candidates: Candidates,
     word_model: WordModel,
     weights: ScoringSettings,
@@ -53,17 +63,24 @@ def build_lattice(
     """`words` numbers each token, and after them each phrase."""
     count = len(tokens.start)
     nodes = int((candidates.first[words + 1] - candidates.first[words]).sum())
+    # A code that is far behind the word's best reading needs no node.
+    is_code = shapes.code > np.maximum(
+        candidates.score[candidates.first[words[:count]]] - 10, NO_CODE
+    )
+    nodes += int(np.count_nonzero(is_code))
     first_node, first_arriving, first_edge = np.zeros((3, count + 1), np.int64)
     candidate, end, arriving = np.empty((3, nodes), np.int32)
     unset, is_open = np.empty(0, np.float32), np.empty(count, bool)
     arrivals = Ragged(arriving, first_arriving)
     lattice = Lattice(first_node, candidate, end, unset, arrivals, first_edge, unset, is_open, 0.0)
-    _lay_out(tokens.first, words, phrases, candidates.first, lattice)
+    _lay_out(tokens.first, words, phrases, is_code, candidates.first, lattice)
 
     scores = np.zeros(nodes + first_edge[-1], np.float32)
     pairs = np.empty((3, nodes + len(scores)), np.int32)
     switching, opening = _switching(weights), weights.into_latin / 2
-    asked, log_scale = _score(tokens, lattice, candidates, switching, opening, scores, pairs)
+    asked, log_scale = _score(
+        tokens, shapes, lattice, candidates, switching, opening, scores, pairs
+    )
     previous, following, place = pairs[:, :asked]
     np.add.at(scores, place, np.float32(weights.context) * word_model.pmi(previous, following))
     np.exp(scores, out=scores)
@@ -72,8 +89,9 @@ def build_lattice(
 
 def _switching(weights: ScoringSettings) -> Array:
     """The score of one kind of candidate following another."""
-    scores = np.zeros((4, 4), np.float32)
+    scores = np.zeros((CODE + 1, CODE + 1), np.float32)
     scores[:, STAYS], scores[STAYS] = weights.into_latin, weights.out_of_latin
+    scores[CODE, STAYS] = weights.into_latin / 2
     scores[STAYS, STAYS] = weights.within_latin
     for kind in (NATIVE, PROCLITIC, ARTICLE):
         scores[ARTICLE, kind] = weights.loose_article
@@ -83,7 +101,12 @@ def _switching(weights: ScoringSettings) -> Array:
 
 @kernel
 def _lay_out(
-    first_token: Array, words: Array, phrases: Phrases, first_candidate: Array, lattice: Lattice
+    first_token: Array,
+    words: Array,
+    phrases: Phrases,
+    is_code: Array,
+    first_candidate: Array,
+    lattice: Lattice,
 ) -> None:
     """Fill in all of `lattice` but its weights."""
     first_node, arriving = lattice.first_node, lattice.arriving
@@ -104,6 +127,9 @@ def _lay_out(
                 for candidate in range(first_candidate[word], first_candidate[word + 1]):
                     lattice.candidate[node], lattice.end[node] = candidate, end
                     node += 1
+            if is_code[token]:
+                lattice.candidate[node], lattice.end[node] = CODE_ROW, token + 1
+                node += 1
             first_node[token + 1], arriving.offsets[token + 1] = node, arrived
             edges = (node - first_node[token]) * (arrived - arriving.offsets[token])
             lattice.first_edge[token + 1] = lattice.first_edge[token] + edges
@@ -120,6 +146,7 @@ def _ask(pairs: Array, asked: int, previous: int, following: int, place: int) ->
 @kernel
 def _score(
     tokens: Tokens,
+    shapes: Shapes,
     lattice: Lattice,
     candidates: Candidates,
     switching: Array,
@@ -144,7 +171,10 @@ def _score(
             for node in range(first_node[token], first_node[token + 1]):
                 own, end = lattice.candidate[node], lattice.end[node]
                 if lattice.is_open[token]:
-                    score = np.float64(candidates.score[own])
+                    score = np.float64(
+                        shapes.code[token] if own == CODE_ROW else candidates.score[own]
+                    )
+                    score += shapes.latin[token] if kind[own] == STAYS else 0
                     for covered in range(token, end):
                         score -= candidates.score[lattice.candidate[first_node[covered]]]
                     if token == start and kind[own] == STAYS:

@@ -8,12 +8,15 @@ from deroman.models.arrays.jit import kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged, copy_row, copy_span
 from deroman.models.language.folding import (
     KNOWN_POINTS,
+    PADDING_POINT,
+    Folding,
     measure_stretch,
     read_character,
     write_character,
 )
 from deroman.normalize.candidates.matching import LONGEST_KEY
 from deroman.normalize.candidates.records import NATIVE, STAYS, Candidates
+from deroman.normalize.text.batch import Batch
 from deroman.normalize.text.tokenizer import APART, LOWER, Tokens
 
 _CASELESS, _SMALL, _CAPITAL = range(3)
@@ -25,18 +28,19 @@ class Lettering(NamedTuple):
 
     upper: Array  # each code point's capital; empty where neither is kept
     lower: Array
-    stretch: Array  # as in the keys' folding
+    fold: Array  # this and the next as in the keys' folding
+    stretch: Array
     typed_bytes: Array  # by event
     writes: Array  # by event: whether it stands for a letter of the text
 
     @classmethod
-    def of(cls, letters: str, stretch: Array, typed_bytes: Array, writes: Array) -> "Lettering":
+    def of(cls, letters: str, folding: Folding, typed_bytes: Array, writes: Array) -> "Lettering":
         upper = np.arange(KNOWN_POINTS, dtype=np.int32)
         cased = [c for c in letters if c.upper() != c and len(c.upper()) == 1]
         cased = [c for c in cased if len(c.upper().encode()) == len(c.encode())]
         cased = [c for c in cased if max(c, c.upper()) < chr(KNOWN_POINTS - 1)]
         upper[list(map(ord, cased))] = [ord(c.upper()) for c in cased]
-        return cls(upper if cased else upper[:0], LOWER, stretch, typed_bytes, writes)
+        return cls(upper if cased else upper[:0], LOWER, *folding, typed_bytes, writes)
 
 
 class Path(NamedTuple):
@@ -47,14 +51,15 @@ class Path(NamedTuple):
 
 
 def render(
-    text: Ragged, tokens: Tokens, path: Path, candidates: Candidates, lettering: Lettering
+    batch: Batch, tokens: Tokens, path: Path, candidates: Candidates, lettering: Lettering
 ) -> tuple[Ragged, Array]:
     """The posts of `tokens`, and whether each changed."""
+    text = batch.text
     picks, offsets = path.candidate[path.candidate >= 0], candidates.text.offsets
     room = 3 * text.lengths[tokens.posts].sum() + (offsets[picks + 1] - offsets[picks]).sum()
     out = Ragged(np.empty(room, np.uint8), np.zeros(len(tokens.posts) + 1, np.int64))
     changed, emphasis = np.zeros(len(tokens.posts), bool), np.empty((2, LONGEST_KEY + 1), np.int64)
-    _render(text, tokens, path, candidates, lettering, emphasis, out, changed)
+    _render(batch, tokens, path, candidates, lettering, emphasis, out, changed)
     return out.slice(0, out.size), changed
 
 
@@ -77,12 +82,15 @@ def _read_emphasis(
     size = capitals = small = 0
     while start < stop and size < emphasis.shape[1] - 4:
         point, width = read_character(data, start)
+        if point == PADDING_POINT:
+            start += width
+            continue
         run, kept = measure_stretch(data, start, stop, lower, lettering.stretch)
         case = (
             _CASELESS if lower[point] < ord("a") else _SMALL if lower[point] == point else _CAPITAL
         )
         capitals, small = capitals + (case == _CAPITAL), small + (case == _SMALL)
-        for _ in range(min(kept, 2) * (width if lower[point] >= 128 else 1)):
+        for _ in range(min(kept, 2) * (width if lettering.fold[point] >= 128 else 1)):
             emphasis[_CASE, size], emphasis[_CUT, size] = case, 0
             size += 1
         emphasis[_CUT, size - 1] = run - kept if run > 2 else 0
@@ -129,7 +137,7 @@ def _write_emphasized(
 
 @kernel
 def _render(
-    text: Ragged,
+    batch: Batch,
     tokens: Tokens,
     path: Path,
     candidates: Candidates,
@@ -139,14 +147,14 @@ def _render(
     changed: Array,
 ) -> None:
     """Fill `out` and `changed`. All between converted words is copied, but after a proclitic."""
-    data, size = text.data, 0
+    text, data, size = batch.text, batch.text.data, 0
     for row in range(len(tokens.posts)):
         copied, joins = text.offsets[tokens.posts[row]], False
         for token in range(tokens.first[row], tokens.first[row + 1]):
             pick, start = path.candidate[token], tokens.start[token]
             if pick < 0:
                 continue
-            if candidates.kind[pick] == STAYS:
+            if candidates.kind[pick] >= STAYS:
                 joins = False
                 continue
             if not joins or tokens.link[token] == APART:
@@ -154,7 +162,7 @@ def _render(
             copied, joins = tokens.end[path.end[token] - 1], candidates.kind[pick] != NATIVE
             changed[row] = True
             if len(lettering.upper) and _has_emphasis(data, start, copied):
-                typed, shouts = _read_emphasis(data, start, copied, lettering, emphasis)
+                typed, shouts = _read_emphasis(batch.visible, start, copied, lettering, emphasis)
                 size = _write_emphasized(
                     pick, typed, shouts, candidates, lettering, emphasis, out.data, size
                 )

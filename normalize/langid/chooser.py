@@ -1,124 +1,154 @@
-"""Chooses each post's language and style: by its words, its author's posts and the whole batch."""
+"""Chooses each post's language and style, or none: by the detector, and then by the decoders."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from deroman.models.arrays.index import Index
 from deroman.models.arrays.jit import kernel
 from deroman.models.arrays.ragged import Array, Ragged
-from deroman.models.langid import Detector
-from deroman.normalize.text.batch import NO_AUTHOR, Batch
+from deroman.models.langid import Detectors
+from deroman.normalize.langid.mixture import Known, beliefs
+from deroman.normalize.text.batch import Batch, Writers
 from deroman.normalize.text.tokenizer import Tokenizer
 
+NO_WORDS = -1
 _BORROWED = 0.1  # of an ordinary romanized post's words are English or French
 _MOSTLY_BORROWED = 0.8  # and of some posts, this many
-_MOSTLY_BORROWED_POSTS = 0.01
+_MOSTLY_BORROWED_POSTS = 0.04
 _WIDESPREAD = {"en": 60.0, "fr": 25.0}  # and their odds against any one other language
-_NOISE = 0.004  # any word may be a name or a slip
-_TEMPER = 0.8  # a post's words are not independent witnesses
-_AUTHOR_STRENGTH = 0.5  # the batch's mixture, in posts
-_MAX_KNOWN_POSTS = 30.0  # an earlier corpus must not outweigh a new file
-_DOUBT = 0.2  # leaves a post alone if no language was named: mangling is worse than missing
-_STEPS = 6
-_MAX_FIT_POSTS = 20_000
+_UNKNOWN_ODDS = 20.0  # and those of all the languages that the detector has never seen
+_OURS = 0.7  # of the posts, before any is read
+_PRIOR_POSTS = 0.2  # which that counts for
+_NOISE = 0.1  # any word may be a name or a slip
+_TEMPER = 0.9  # a post's words are not independent witnesses
+_WORTH_ASKING = 0.02
+_TRUST, _TRUST_AGAINST_UNKNOWN = 0.1, 0.5  # in a decoder's evidence
+_MAX_KNOWN_POSTS = 10.0  # an earlier corpus must not outweigh a new file
+
+
+class Offer(NamedTuple):
+    """A language and style that a post may get."""
+
+    detected_as: str
+    script: str
+    latin: Mapping[str, float]  # the languages that it borrows from
+
+
+class Detected(NamedTuple):
+    """What the detector makes of each post by itself."""
+
+    likelihood: Array  # [post, class], up to a factor: the offers, other languages, any other
+    words: Array
+    fit: Array  # the log probability of its likeliest class, summed over its words
 
 
 class LanguageChooser:
-    """`offered` maps the detector's classes that a post may get to the languages they borrow."""
+    """`related` are the detector's classes that are too close to an offer to be other languages."""
 
     def __init__(
         self,
-        detector: Detector,
-        offered: Mapping[str, Mapping[str, float]],
+        detector: Detectors,
+        offers: Sequence[Offer],
         related: Collection[str],
         glyphs: Sequence[str],
         own_words: Ragged,
     ) -> None:
-        self._detector, self._offered = detector, list(offered)
-        self._prior = np.append(np.full(len(offered), 0.7 / len(offered)), 0.3)
-        classes = detector.classes
-        self._doubt = _DOUBT if len({name.split("/")[0] for name in offered}) > 1 else 0.5
-        # Dialects that are not on offer are too close to count as other languages.
-        others = [x for x in classes if x not in related]
+        self._detector, self._offers, classes = detector, len(offers), detector.classes
+        taken = {*related, *(offer.detected_as for offer in offers)}
+        others = [name for name in classes if name not in taken]
+        odds = np.array([*(_WIDESPREAD.get(name, 1.0) for name in others), _UNKNOWN_ODDS])
+        self._other_shares = odds / odds.sum()
+        self._prior = np.append(
+            np.full(len(offers), _OURS / len(offers)), (1 - _OURS) * self._other_shares
+        )
+        scripts = sorted({offer.script for offer in offers})
+        families = [scripts.index(offer.script) for offer in offers]
+        self._family = np.array(families + [len(scripts)] * len(odds))
         # A column is a kind of post: its main class, and the shares of English and French words.
         columns = [
-            (classes.index(name), *(share * latin.get(x, 0) for x in _WIDESPREAD))
-            for share in (_BORROWED, _MOSTLY_BORROWED)
-            for name, latin in offered.items()
+            (
+                classes.index(offer.detected_as),
+                *(share * offer.latin.get(x, 0) for x in _WIDESPREAD),
+            )
+            for share in (_MOSTLY_BORROWED, _BORROWED)
+            for offer in offers
         ]
         columns += [(classes.index(name), 0.02, 0) for name in others]
         self._main = np.array([column[0] for column in columns])
         self._borrowed = np.array([column[1:] for column in columns], np.float32)
-        self._widespread = np.array([classes.index(name) for name in _WIDESPREAD])
-        # Sums the columns' likelihoods into one for each choice, and one for all other languages.
-        own, count = np.arange(len(offered)), len(offered)
-        self._pooling = np.zeros((len(columns), count + 1), np.float32)
-        self._pooling[own, own] = 1 - _MOSTLY_BORROWED_POSTS
-        self._pooling[own + count, own] = _MOSTLY_BORROWED_POSTS
-        prior = np.array([_WIDESPREAD.get(name, 1.0) for name in others])
-        self._pooling[2 * count :, count] = prior / prior.sum()
+        self._lenders = np.array([classes.index(name) for name in _WIDESPREAD])
         self._tokenizer = Tokenizer("0123456789", glyphs, cased=True)
         self._tokenizer.folding.stretch[ord("a") : ord("z") + 1] = 2
-        self._caseless = Tokenizer()
-        self._own_words = Index(self._caseless.folding.of(own_words).hashes())
+        self._caseless = Tokenizer().folding
+        self._own_words = Index(self._caseless.of(own_words).hashes())
 
-    def choose(self, batch: Batch, corpus: Array | None, known: Array | None) -> Array:
-        """For each post an index into `offered`, its length for other languages, -1 for no words.
-
-        `corpus[choice]` and `known[author, choice]` count the posts that earlier batches held.
-        """
-        likelihood, has_words = self._likelihoods(batch)
-        prior = self._prior.copy()
-        if corpus is not None and corpus.sum():
-            prior += corpus * min(1.0, _MAX_KNOWN_POSTS / corpus.sum())
-        sample = likelihood[has_words][:: len(likelihood) // _MAX_FIT_POSTS + 1]
-        mixture = prior / prior.sum()
-        for _ in range(_STEPS if len(sample) > 1 else 0):
-            mixture = prior + _normalized(sample * mixture).sum(axis=0)
-            mixture /= mixture.sum()
-        belief = _normalized(likelihood * mixture.astype(np.float32))
-        signed = (has_words & (batch.author != NO_AUTHOR)).nonzero()[0]
-        if len(signed):
-            author, evidence, own = batch.author[signed], likelihood[signed], belief[signed]
-            for _ in range(2):
-                totals = np.stack([np.bincount(author, column) for column in own.T], axis=1)
-                if known is not None:
-                    totals += known[: len(totals)]
-                others = np.maximum(totals[author] - own, 0)
-                own = _normalized(evidence * (others + _AUTHOR_STRENGTH * mixture))
-            belief[signed] = own
-        choice: Array = belief[:, :-1].argmax(axis=1)
-        choice[belief[:, -1] > self._doubt] = len(self._offered)
-        return np.where(has_words, choice, -1)
-
-    def _likelihoods(self, batch: Batch) -> tuple[Array, Array]:
-        """P(post | choice) up to a factor, and whether each post has words at all."""
-        tokens = self._tokenizer.split(batch, np.arange(batch.text.size))
+    def detect(self, batch: Batch) -> Detected:
+        tokens, offers = self._tokenizer.split(batch, np.arange(batch.text.size)), self._offers
         keys = self._tokenizer.folding.keys(batch.visible, tokens.start, tokens.end)
         word, firsts = Index().add(keys.hashes())
         words = keys.take(firsts)
         scores = np.empty((words.size, len(self._main)), np.float32)
         probabilities = self._detector.probabilities(words)
-        _mix(probabilities, self._main, self._widespread, self._borrowed, scores)
+        _mix(probabilities, self._main, self._lenders, self._borrowed, scores)
         np.log(scores, out=scores)
         if self._own_words.size:
-            own = self._own_words.find(self._caseless.folding.of(words).hashes()) >= 0
-            scores[own] = -30 * (self._pooling[:, -1] > 0)
-        sums = np.zeros((batch.text.size, scores.shape[1]), np.float32)
+            own = self._own_words.find(self._caseless.of(words).hashes()) >= 0
+            scores[own, : 2 * offers], scores[own, 2 * offers :] = 0, -30
+        sums = np.zeros((batch.text.size, scores.shape[1] + 1), np.float32)
         _sum_by_post(tokens.first, word, scores, sums)
-        sums *= np.float32(_TEMPER)
-        odds = np.exp(np.maximum(sums - sums.max(axis=1, keepdims=True, initial=-np.inf), -60))
-        return np.einsum("pc,cl->pl", odds, self._pooling), tokens.first[1:] > tokens.first[:-1]
+        counts, fit = np.diff(tokens.first), sums[:, :-1].max(axis=1)
+        sums -= fit[:, None]
+        odds = np.exp(np.clip(sums * np.float32(_TEMPER), -60, 0))
+        likelihood = odds[:, offers:].copy()
+        likelihood[:, :offers] += np.float32(_MOSTLY_BORROWED_POSTS) * odds[:, :offers]
+        likelihood[:, -1] = likelihood[counts == 0] = 0
+        return Detected(likelihood, counts, fit)
 
+    def known(self, corpus: Array, writers: Array) -> Known:
+        """From posts by offer, with those in other languages last."""
 
-def _normalized(rows: Array) -> Array:
-    normalized: Array = rows / rows.sum(axis=1, keepdims=True)
-    return normalized
+        def spread(posts: Array) -> Array:
+            spread: Array = np.hstack([posts[..., :-1], posts[..., -1:] * self._other_shares])
+            return spread
+
+        strays = np.append(np.zeros(self._offers), self._other_shares)
+        share = min(1.0, _MAX_KNOWN_POSTS / max(corpus.sum(), 1))
+        return Known(_PRIOR_POSTS * self._prior + spread(corpus) * share, spread(writers), strays)
+
+    def guess(self, detected: Detected, writers: Writers, known: Known) -> tuple[Array, Array]:
+        """Each post's likeliest offer, and whether that is likely enough to ask its decoder."""
+        ours = beliefs(detected.likelihood, writers, known, self._family)[:, : self._offers]
+        return ours.argmax(axis=1), ours.sum(axis=1) > _WORTH_ASKING
+
+    def confirm(
+        self,
+        detected: Detected,
+        guess: Array,
+        evidence: Array,
+        asked: Array,
+        writers: Writers,
+        known: Known,
+    ) -> Array:
+        """Whether each post is ours, given the `evidence` of the decoders that were `asked`.
+
+        The detector can only say which of its classes fits best. The evidence says whether ours
+        fits better than a language that it has never seen.
+        """
+        likelihood, offers = detected.likelihood.copy(), self._offers
+        best = likelihood[np.arange(len(guess)), guess]
+        surplus = np.where(asked, evidence, 0)
+        likelihood[:, :offers] *= np.exp(np.clip(_TRUST * surplus, -20, 20))[:, None]
+        likelihood[:, -1] = best * np.exp(np.clip(-_TRUST_AGAINST_UNKNOWN * surplus, -30, 30))
+        ours = beliefs(likelihood, writers, known, self._family)[:, :offers].sum(axis=1)
+        confirmed: Array = asked & (ours > 0.5)
+        return confirmed
 
 
 @kernel
 def _mix(probabilities: Array, main: Array, lenders: Array, borrowed: Array, out: Array) -> None:
+    """Fill `out[word, column]` with the word's likelihood in a post of that column's kind."""
     for word in range(len(out)):
         own = probabilities[word]
         for column in range(len(main)):
@@ -129,7 +159,9 @@ def _mix(probabilities: Array, main: Array, lenders: Array, borrowed: Array, out
 
 @kernel
 def _sum_by_post(first: Array, word: Array, scores: Array, sums: Array) -> None:
+    """Add up each post's rows of `scores`. A word said again at once is no second witness."""
     for post in range(len(sums)):
         for token in range(first[post], first[post + 1]):
-            for column in range(sums.shape[1]):
-                sums[post, column] += scores[word[token], column]
+            if token == first[post] or word[token] != word[token - 1]:
+                for column in range(scores.shape[1]):
+                    sums[post, column] += scores[word[token], column]

@@ -6,24 +6,35 @@ import numpy as np
 
 from deroman.models.arrays.jit import kernel
 from deroman.models.arrays.ragged import Array, ranges
+from deroman.normalize.text.accents import composed
 from deroman.normalize.text.links import NAMED, find_links
 
 HIDDEN = 1
 POST_END = 0xFF
 """Follows each post in a batch. UTF-8 never holds it."""
 
-_UNITS = "am|pm|h|mn|min|sec|ms|[kcm]?m|[km]?g|[kmgt]b|[kmg]?hz|px|fps|k|p|x|s|st|nd|rd|th|e|er|eme"
+_UNITS = (
+    "am|pm|h|mn|min|sec|ms|[kcmn]?m|[km]?g|m?l|[kmgt]b|[kmg]bps|[kmg]?hz|k?wh?|mah|v|px|fps|dpi|rpm|"
+    "k|p|x|s|st|nd|rd|th|e|er|eme"
+)
+_BB_CODES = "b|i|u|s|url|img|quote|code|color|size|font|spoiler|list|center|left|right|video|\\*"
 
 # These may hold spaces. Each starts with a literal, which makes searching a whole batch fast.
 _SPANS = [
     re.compile(pattern)
     for pattern in (
+        rb"\x1b\[[\d;]{0,40}+[A-Za-z]",  # a terminal's colours
+        rb"\xc2\xb5[A-Za-z]{1,3}\b",  # micro-units
         rb"```[^\xff]*?```",
         rb"`(?<![A-Za-z`]`)[^`\n\xff]{1,1000}+`",
-        rb"<(?:a|img|span|div|p|font) [a-z-]+=[^<>\n\xff]{0,2000}+>",
+        rb"<[A-Za-z][A-Za-z\d]{0,10}+ (?:/|[A-Za-z-]{1,30}+=[^<>\n\xff]{0,2000}+)>",
+        rb"\[(?i:/[a-z]{1,10}+|(?:%b)(?:[= ][^\[\]\n\xff]{1,300}+)?)\]" % _BB_CODES.encode(),
+        # A template's field, but not the ж of }I{ before that of another.
+        rb"\{(?<![}|]\{)(?:\{ ?[\w.]{1,60}+ ?\}|[A-Za-z_][\w.]{1,60}+)\}(?![Il|]\{)",
     )
 ]
 _NAMED = [re.compile(pattern.encode()) for pattern in NAMED]
+_ADDRESS = re.compile(rb"(?:https?://|www\.)[^\s\xff]+|@[\w-]{1,60}+\.[a-z]{2,}\b")
 _IN_CHUNKS = re.compile(
     rf"""
     (?<![\w.+-])(?:
@@ -35,13 +46,14 @@ _IN_CHUNKS = re.compile(
       | [A-Za-z][A-Za-z0-9.]{{0,60}}+\(\)                              # call
       | :[a-z][\w+-]{{1,60}}+:                                         # emoji by name
       | (?:[xX]-?D++|x[dP]d*+|Xd++|D:(?!\S)|[:;=8B]-[DPpOo)]|[:;=]['^]?[SsOoVvXxbdcC]++)(?![\w'])
-      | (?:\d*[01]\d*+|\d\d++|\d(?=pm|kg|gb|mb|min|x\b))(?i:{_UNITS})\d*+\b
+      | (?:\d\d++|[01]|\d(?=pm|kg|gb|mb|min|[km]hz|x\b))(?i:{_UNITS})\d*+\b
       | \d{{1,2}}[hH]\d\d\b | \d++[xX]\d++\b | x\d++\b | 0x[\dA-Fa-f]++\b
     )
     | [:;=]['-]?(?:D++|[Pp]++)(?![\w'])
     | <a?:[^\s<>]{{0,100}}+>                                            # Discord's emoji
-    | </?[a-z]{{1,10}}/?>
-    | <3++(?![a-z]) | &(?:[a-z]{{2,8}}|\#x?\w{{1,6}}); | \\[nrt](?![a-z]) | \\o/ | %[sd]\b
+    | </?[A-Za-z][A-Za-z\d]{{0,9}}/?>
+    | <3++(?![a-z]) | &(?:[a-z]{{2,8}}|\#x?\w{{1,6}}); | (?<!/)\\[nrt] | \\o/
+    | %[sd]\b | %\(\w{{1,40}}\)[sd] | (?<!\w)%[A-Za-z_]{{3,40}}%(?!\w)
     | \$[A-Za-z_{{]\w*+
     """.encode(),
     re.VERBOSE,
@@ -52,8 +64,19 @@ _TRIGGERS = np.zeros(256, np.uint8)
 _TRIGGERS[list(b"@#:;=/\\_<&$%.(-[{")] = 1
 
 
-def hide_protected(data: Array) -> Array:
+def hide_protected(data: Array, signs: str = "") -> Array:
     """A batch's bytes with `HIDDEN` in place of each protected one, and only plain spaces."""
+    if not signs:
+        return composed(_hidden(data))
+    # Outside addresses, a writer's signs are letters: they make no identifier, tag or markup.
+    is_sign = np.isin(data, list(signs.encode("ascii", "ignore")))
+    for address in _ADDRESS.finditer(data.tobytes()):
+        is_sign[slice(*address.span())] = False
+    visible = _hidden(np.where(is_sign, np.uint8(ord("a")), data))
+    return composed(np.where(is_sign & (visible != HIDDEN), data, visible))
+
+
+def _hidden(data: Array) -> Array:
     whole = data.tobytes().replace("\u00a0".encode(), b"  ").replace("\u202f".encode(), b"   ")
     data = np.frombuffer(bytearray(whole), np.uint8)
     suspects = np.empty(len(data) + 1, np.uint8)

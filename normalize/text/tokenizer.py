@@ -8,8 +8,9 @@ import numpy as np
 
 from deroman.models.arrays.jit import kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged
-from deroman.models.language.folding import KNOWN_POINTS, Folding, read_character
+from deroman.models.language.folding import KNOWN_POINTS, PADDING_POINT, Folding, read_character
 from deroman.normalize.text.batch import Batch
+from deroman.normalize.text.protected import POST_END
 
 # Kinds of character. A `_DIGIT` may stand for a letter, and a `_NUMERAL` never does.
 _OTHER, _LETTER, _DIGIT, _NUMERAL, _APOSTROPHE, _NATIVE, _GLYPH = range(7)
@@ -17,18 +18,22 @@ _OTHER, _LETTER, _DIGIT, _NUMERAL, _APOSTROPHE, _NATIVE, _GLYPH = range(7)
 _CHARACTERS = [chr(point) for point in range(KNOWN_POINTS)]
 _KINDS = np.array([c.isalpha() for c in _CHARACTERS], np.uint8) * np.uint8(_NATIVE)
 _KINDS[:0x250][_KINDS[:0x250] > 0] = _KINDS[0x1E00:0x1F00] = _KINDS[0x300:0x370] = _LETTER
-_KINDS[48:58] = _NUMERAL
+_KINDS[48:58], _KINDS[PADDING_POINT] = _NUMERAL, _DIGIT
 _KINDS[[ord(c) for c in "ªºµ"]] = _OTHER
-_APOSTROPHES = [ord(c) for c in "'`´‘’ʹʼ"]
+_APOSTROPHES = [ord(c) for c in "'`´‘’ʹʺʼ"]
 _KINDS[_APOSTROPHES] = _APOSTROPHE
 
 _AS_TYPED = np.arange(KNOWN_POINTS, dtype=np.int32)
-_AS_TYPED[_APOSTROPHES] = ord("'")
+_AS_TYPED[[*_APOSTROPHES, ord('"')]] = ord("'")
 LOWER = _AS_TYPED.copy()
 for _point in np.flatnonzero(_KINDS == _LETTER).tolist():
     _small = _CHARACTERS[_point].lower()[0]
     if len(_small.encode()) <= len(_CHARACTERS[_point].encode()):
         LOWER[_point] = ord(_small)
+_PLAIN = _AS_TYPED.copy()
+for _point in (_KINDS == _LETTER).nonzero()[0].tolist():
+    if (_plain := unicodedata.normalize("NFD", _CHARACTERS[_point])[0]).isascii():
+        _PLAIN[_point] = ord(_plain)
 
 SPACED, HYPHENATED, APART = range(3)
 """How a word follows the one before: after one space, a hyphen or spaces, or anything else."""
@@ -47,6 +52,7 @@ class Tokens(NamedTuple):
 class _Rules(NamedTuple):
     kinds: Array  # by code point
     opens_glyph: Array  # by byte
+    may_stand_alone: Array  # by byte
     glyphs: Ragged  # longest first
 
 
@@ -59,32 +65,54 @@ class Tokenizer:
         glyphs: Iterable[str] = (),
         cased: bool = False,
         long_letters: str = "",
+        alone: str = "",
+        keeps_accents: bool = True,
     ) -> None:
-        kinds = _KINDS.copy()
+        """Some posts may have words of the signs `alone`, with no letter.
+
+        Without `keeps_accents`, keys lose the accents that `letters` does not have.
+        """
+        kinds, letters = _KINDS.copy(), set(letters)
         for letter in letters:
             if letter.isascii() and letter.isdigit():
                 kinds[ord(letter)] = _DIGIT
-            elif ord(letter) < KNOWN_POINTS and unicodedata.category(letter) in ("Ll", "Lu", "Lo"):
+            elif ord(letter) < KNOWN_POINTS and unicodedata.category(letter) in (
+                "Ll",
+                "Lu",
+                "Lo",
+                "Lm",
+            ):
                 kinds[ord(letter)] = _LETTER
         forms = {form for g in glyphs for form in ([g] if cased else [g, g.upper()])}
         ordered = Ragged.of(sorted(forms, key=lambda glyph: (-len(glyph), glyph)))
         opens_glyph = np.zeros(256, np.uint8)
         opens_glyph[ordered.data[ordered.offsets[:-1]]] = 1
-        self._rules = _Rules(kinds, opens_glyph, ordered)
+        self._rules = _Rules(
+            kinds, opens_glyph, np.isin(np.arange(256), list(alone.encode())), ordered
+        )
         stretch = np.full(128, 0 if cased else 1, np.uint8)
         stretch[list(long_letters.encode())] = 2
         fold = (_AS_TYPED if cased else LOWER).copy()
-        if any("`" in glyph for glyph in forms):  # a letter of its own, not an apostrophe
-            fold[ord("`")] = ord("`")
+        if not keeps_accents:
+            is_known = np.isin(fold, [ord(letter) for letter in letters])
+            fold = np.where(is_known, fold, _PLAIN[fold])
+        for mark in '`"':
+            if any(mark in glyph for glyph in forms):  # a letter of its own, not an apostrophe
+                fold[ord(mark)] = ord(mark)
         self.folding = Folding(fold, stretch)
         """Folds case, and cuts stretched letters (`priveeet`)."""
 
-    def split(self, batch: Batch, posts: Array) -> Tokens:
+    def split(self, batch: Batch, posts: Array, alone: Array | None = None) -> Tokens:
+        alone = np.zeros(len(posts), bool) if alone is None else alone
         room = int(batch.text.lengths[posts].sum()) // 2 + 1
         first = np.empty(len(posts) + 1, np.int64)
         start, end, link = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, "u1")
         _split(
-            batch.visible, batch.text.offsets, self._rules, Tokens(posts, first, start, end, link)
+            batch.visible,
+            batch.text.offsets,
+            self._rules,
+            alone,
+            Tokens(posts, first, start, end, link),
         )
         return Tokens(posts, first, start[: first[-1]], end[: first[-1]], link[: first[-1]])
 
@@ -114,6 +142,22 @@ def _number_width(data: Array, kinds: Array, edge: int, direction: int, limit: i
 
 
 @subkernel
+def _is_iotated(byte: int) -> bool:
+    return byte in (ord("e"), ord("j"), ord("y"), ord("i"))
+
+
+@subkernel
+def _stands_alone(data: Array, start: int, end: int, rules: _Rules) -> bool:
+    """Whether a few signs that may be a word have space around them, or a full stop and space."""
+    found = end - start < 4 and (data[start - 1] <= ord(" ") or data[start - 1] == POST_END)
+    for at in range(start, end):
+        found = found and rules.may_stand_alone[data[at]]
+    if data[end] in (ord("."), ord(","), ord("!"), ord("?")):
+        end += 1
+    return found and (data[end] <= ord(" ") or data[end] == POST_END)
+
+
+@subkernel
 def _link(data: Array, end: int, start: int) -> int:
     """How a word at `start` follows one that ends at `end`."""
     at = end
@@ -125,7 +169,7 @@ def _link(data: Array, end: int, start: int) -> int:
 
 
 @kernel
-def _split(data: Array, offsets: Array, rules: _Rules, out: Tokens) -> None:
+def _split(data: Array, offsets: Array, rules: _Rules, alone: Array, out: Tokens) -> None:
     """Fill `out` with the words of `out.posts`, which lie at `offsets` in `data`.
 
     An apostrophe at a word's end is a letter (bit'), unless it is the last one that can close
@@ -143,6 +187,8 @@ def _split(data: Array, offsets: Array, rules: _Rules, out: Tokens) -> None:
             point, width = read_character(data, at)
             kind = wide(kinds[point])
             is_letter = kind == _LETTER
+            if point == ord('"') and start >= 0 and _is_iotated(data[at + 1]):
+                kind = _APOSTROPHE  # the hard sign: pod"ezd
             if rules.opens_glyph[data[at]]:
                 matched = _glyph_width(data, at, rules.glyphs)
                 if matched:
@@ -156,7 +202,10 @@ def _split(data: Array, offsets: Array, rules: _Rules, out: Tokens) -> None:
                 native |= kind == _NATIVE
                 apostrophe = width if kind == _APOSTROPHE else 0
             elif start >= 0:
-                if letters and not native:
+                if not letters and alone[row] and _stands_alone(data, start, at, rules):
+                    starts[count], ends[count] = start, at
+                    count += 1
+                elif letters and not native:
                     opens = start == quote_end
                     start += _number_width(data, kinds, start, 1, at - start)
                     starts[count] = start

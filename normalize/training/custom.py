@@ -37,6 +37,7 @@ from deroman.normalize.options import Options
 from deroman.normalize.text.tokenizer import Tokenizer
 from deroman.normalize.training.arpa import Arpa
 from deroman.normalize.training.decipherment import decipher
+from deroman.normalize.training.detector import write_own_detector
 from deroman.normalize.training.emissions import (
     WordPairs,
     fit_emission,
@@ -167,7 +168,7 @@ class _Trainer:
         return dict(ranked), WordPairs.of([given], pack.alphabet), learned
 
     def _refit(self, base: Pack, pairs: WordPairs) -> None:
-        engine = Engine(Options(str(base.folder)))
+        engine = Engine(Options(str(base.folder), adapt=False))
         if len(base.styles) > 1:
             choice = Conversion(engine, Ragged.of(self._posts)).choice
         else:
@@ -206,7 +207,9 @@ class _Trainer:
             manifest = replace(manifest, prefixes=[], rewrites={})
         manifest.save(self._folder)
         self._fit(prior, 10, _STYLE, pairs, self._posts, 6 if self._deciphers else 4)
-        return manifest
+        _log.info("teaching the language detector")
+        alike = write_own_detector(Pack(self._folder))
+        return replace(manifest, styles={_STYLE: replace(styles[_STYLE], alike=alike)})
 
     def _prior(self, pack: Pack, learned: list[Rule]) -> tuple[Emission, bool]:
         kinds = [prior for prior in self._material.priors if prior in PRIOR_KINDS]

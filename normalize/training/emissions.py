@@ -18,7 +18,7 @@ from deroman.normalize.adaptation.authors import posteriors
 from deroman.normalize.candidates.records import Readings
 from deroman.normalize.candidates.search import Effort, Searcher
 from deroman.normalize.decoding.decoder import Decoder
-from deroman.normalize.text.batch import Batch
+from deroman.normalize.text.batch import NO_AUTHOR, Batch
 
 _COUNT_UNITS = 32  # saved counts are whole numbers of these to one
 _AT_ONCE = 8192
@@ -63,16 +63,18 @@ def pair_counts(pairs: WordPairs, alphabet: Alphabet, emission: Emission) -> Cou
     return emission.count(aligned.events, pairs.weight[aligned.word])
 
 
-def text_counts(posts: Sequence[str], pack: Pack, style: str, emission: Emission) -> Counts:
+def text_counts(
+    posts: Sequence[str], pack: Pack, style: str, emission: Emission, min_posterior: float = 0
+) -> Counts:
     """Expected counts, with frequent words damped: the table covers those, letters the rest."""
-    batch, decoder = Batch.of(Ragged.of(posts)), Decoder(pack, style, threads=2, emission=emission)
-    parsed = decoder.parse(batch, np.arange(batch.text.size))
-    posterior, _ = posteriors(
-        parsed, batch.author, decoder.prior.for_authors(0 * decoder.prior.base)
-    )
+    batch, decoder = Batch.of(Ragged.of(posts)), Decoder(pack, style, threads=2, model=emission)
+    parsed = decoder.parse(decoder.look_up(batch, np.arange(len(posts))))
+    nobody = np.full(len(posts), NO_AUTHOR, np.int32)
+    posterior, _ = posteriors(parsed, nobody, decoder.prior.for_authors(0 * decoder.prior.base))
     candidates = parsed.candidates
+    posterior[posterior < min_posterior] = 0
     expected = np.bincount(parsed.lattice.candidate, posterior, len(candidates.score))
-    used = np.flatnonzero(expected > 0.02)
+    used = np.flatnonzero((expected > 0.02) & (candidates.events.lengths > 0))
     damped = np.minimum(expected[used], np.sqrt(expected[used]))
     starts, stops = candidates.events.offsets[used], candidates.events.offsets[used + 1]
     letters = candidates.events.spans(starts, stops - starts - 1)  # without the word's own event

@@ -16,7 +16,9 @@ POSTS = {
 def parsed_posts(lang, posts=None):
     posts = posts or POSTS[lang]
     decoder = Decoder(load_pack(lang), "phonetic")
-    return decoder, decoder.parse(Batch.of(Ragged.of(posts)), np.arange(len(posts)))
+    return decoder, decoder.parse(
+        decoder.look_up(Batch.of(Ragged.of(posts)), np.arange(len(posts)))
+    )
 
 
 def paths(lattice, token, stop, previous=None):

@@ -20,7 +20,7 @@ def converted(typed, lang):
     return deroman.convert(typed, lang).replace("إنت", "أنت").replace("انت", "أنت")
 
 
-PROTECTED, FOREIGN = cases("must_stay").values()
+PROTECTED, FOREIGN = cases("must_stay")["spans"], cases("must_stay")["posts"]
 
 
 @pytest.mark.parametrize(("lang", "typed", "native"), rows("must_convert"))

@@ -82,7 +82,7 @@ def test_counts_add_across_shards_and_em_raises_the_likelihood(typists):
 
 
 def test_a_fitted_corpus_serves_as_a_pack(tmp_path):
-    texts = pa.array(W_IS_SHA * 2000)
+    texts = pa.array(W_IS_SHA * 20_000)
     save_fitted(tmp_path, RU, fit_corpus(engine_for(RU).convert(texts).e_step).counts)
     probe = pa.array(["wina"])
     before, after = (engine_for(x).convert(probe) for x in (RU, Options(str(tmp_path))))

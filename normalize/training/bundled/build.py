@@ -6,6 +6,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from deroman.models.channel.priors import read_prior
 from deroman.models.langid import DETECTOR_FILE
 from deroman.models.pack import TABLE_FILE, Pack, emission_file
 from deroman.normalize.training.bundled.channels import ChannelModels
@@ -28,7 +29,9 @@ def build(
 
 def _steps(recipe: Recipe, corpus: Path | None) -> Iterator[Step]:
     shared = recipe.folder("shared")
-    chat = sorted(recipe.root.glob("data/text/*-chat.txt"))
+    chat = sorted(recipe.root.glob("data/text/*-chat.txt")) + sorted(
+        recipe.root.glob("data/text/*-words.txt")
+    )
     latin = [recipe.other_languages, chat, recipe.sources.get("wordfreq:")]
     if recipe.other_languages:
         files = [shared / f"latin-{name}.arrow" for name in LEXICONS]
@@ -43,9 +46,16 @@ def _steps(recipe: Recipe, corpus: Path | None) -> Iterator[Step]:
         yield from channels.steps()
         packs += channels.packs.values()
 
+    priors = {
+        x: recipe.root / "data" / "priors" / "other" / f"{x}.tsv" for x in recipe.other_romanized
+    }
+
     def detector() -> None:
         others = {x: frequent_words(x, 100_000) for x in ("en", "fr", *recipe.other_languages)}
-        write_detector(shared / DETECTOR_FILE, packs, others)
+        romanized = {
+            x: (frequent_words(x, 100_000), read_prior(path)) for x, path in priors.items()
+        }
+        write_detector(shared / DETECTOR_FILE, packs, others, romanized)
 
     if recipe.other_languages:
         simulated = [
@@ -53,4 +63,4 @@ def _steps(recipe: Recipe, corpus: Path | None) -> Iterator[Step]:
             for pack in packs
             for file in (TABLE_FILE, *pack.manifest.lexicons, *map(emission_file, pack.styles))
         ]
-        yield Step("detector", detector, [shared / DETECTOR_FILE], [latin, simulated])
+        yield Step("detector", detector, [shared / DETECTOR_FILE], [latin, simulated, priors])

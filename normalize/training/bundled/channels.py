@@ -1,5 +1,6 @@
 """Builds the word tables, emission models, taggers and manifests of one script's packs."""
 
+import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from deroman.models.estimation.lexicons import letter_usage
 from deroman.models.language.automaton import Automaton
 from deroman.models.language.word_model import ARPA_FILE, VOCABULARY_FILE
 from deroman.models.language.word_table import WordTable, read_entries
-from deroman.models.manifest import MANIFEST_FILE, Manifest, Style, script_of
+from deroman.models.manifest import MANIFEST_FILE, Manifest, School, Style, script_of
 from deroman.models.pack import TABLE_FILE, Pack, emission_file
 from deroman.normalize.training import emissions
 from deroman.normalize.training.bundled.languages import shared_lexicon
@@ -28,7 +29,6 @@ from deroman.normalize.training.writing import LETTERS_FILE, LEXICON_FILE, keyed
 
 _MAX_POSTS = 8_000
 _SHARED_STRENGTH = 30  # the prior against all the script's tables, as counts for each letter
-_OWN_STRENGTH = 60  # and the result against a pack's own table and posts
 _POST_WEIGHT = 0.5  # of a word that the model read, against one from a table
 
 
@@ -83,7 +83,7 @@ class ChannelModels:
                 ],
             )
         make = partial(self._write_emission, path, counted, pack.lang, style)
-        yield Step(f"emission:{pack.lang}/{name}", make, [path], [start, counted])
+        yield Step(f"emission:{pack.lang}/{name}", make, [path], [start, counted, style.strength])
 
     def _count_spellings(self, path: Path, pack: Pack, name: str, style: StyleRecipe) -> None:
         """The second E-step on the posts. Its counts are all that later builds need of them."""
@@ -91,11 +91,13 @@ class ChannelModels:
         posts = [posts[at] for at in np.random.default_rng(0).permutation(len(posts))[:_MAX_POSTS]]
 
         def e_step(emission: Emission) -> Counts:
-            spelled, inserted = emissions.text_counts(posts, pack, name, emission)
+            spelled, inserted = emissions.text_counts(
+                posts, pack, name, emission, style.min_posterior
+            )
             return _POST_WEIGHT * spelled, _POST_WEIGHT * inserted
 
         e_steps = [*self._own_table(pack.lang, style), e_step]
-        emission = fit_emission(self._start(style), _OWN_STRENGTH, e_steps, 1, min_probability=0)
+        emission = fit_emission(self._start(style), style.strength, e_steps, 1, min_probability=0)
         emissions.save_counts(path, e_step(emission), emission, self._alphabet)
 
     def _write_emission(
@@ -103,7 +105,7 @@ class ChannelModels:
     ) -> None:
         e_steps = self._own_table(lang, style)
         e_steps += [partial(emissions.load_counts, counted, self._alphabet)] if counted else []
-        fit_emission(self._start(style), _OWN_STRENGTH, e_steps, 2).save(path)
+        fit_emission(self._start(style), style.strength, e_steps, 2).save(path)
 
     def _own_table(self, lang: str, style: StyleRecipe) -> list[Callable[[Emission], Counts]]:
         """Tables teach only a script with gaps: elsewhere they list exceptions."""
@@ -136,6 +138,11 @@ class ChannelModels:
         even = np.ones((len(self._alphabet) + 1, 1, 1))
         return prior_emission(priors, self._alphabet, even if usage is None else usage)
 
+    def _schools(self, style: StyleRecipe) -> dict[str, School]:
+        path = self._recipe.root / "data" / "schools" / f"{style.schools}.toml"
+        listed = tomllib.loads(path.read_text("utf-8")) if style.schools else {}
+        return {name: School(**fields) for name, fields in listed.items()}
+
     def _manifest(self, lang: str) -> Manifest:
         script, pack = self._script, self._script.packs[lang]
         shared = shared_lexicon(self._sources.script_name)
@@ -145,8 +152,8 @@ class ChannelModels:
                 style.cased,
                 emissions.glyphs_of(self._prior(style)),
                 f"{lang}/{name}" if self._recipe.other_languages else "",
-                style.kept_misspellings,
-                style.implies,
+                kept_misspellings=style.kept_misspellings,
+                schools=self._schools(style),
             )
             for name, style in pack.styles.items()
         }

@@ -1,5 +1,6 @@
 """Builds the lexicons of Latin-script languages, which all packs share."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,16 +12,18 @@ from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.estimation.lexicons import letter_model
 from deroman.models.language.alphabet import STRANGER
 from deroman.models.language.automaton import LONGEST_WORD, Automaton
-from deroman.models.language.latin import LATIN_ALPHABET, UNSEEN
-from deroman.models.language.word_table import WORDS
+from deroman.models.language.latin import ANY, LATIN_ALPHABET, UNSEEN
+from deroman.models.language.word_table import WORDS, zipf
 from deroman.normalize.training.bundled.sources import word_frequencies
 
-LEXICONS = ("en", "fr", "others", UNSEEN)
+LEXICONS = ("en", "fr", "others", UNSEEN, ANY)
 _ELISIONS = dict(l=0.03, d=0.02, j=0.004, c=0.0005, n=0.004, s=0.004, qu=0.003, m=0.002, t=0.001)  # noqa: C408
 _CHAT_LINE_SHARE = 0.005
 
 
 def frequent_words(lang: str, limit: int) -> dict[str, float]:
+    if (listed := WORDS.parent / "text" / f"{lang}-words.txt").exists():
+        return _from_short_list(listed, limit)
     words = dict(islice(word_frequencies(lang).items(), limit))
     chat = WORDS.parent / "text" / f"{lang}-chat.txt"
     for line in read_lines(chat) if chat.exists() else []:
@@ -34,6 +37,21 @@ def frequent_words(lang: str, limit: int) -> dict[str, float]:
     return {
         word: p for word, p in words.items() if any(map(str.isalpha, word)) and "00" not in word
     }
+
+
+def _from_short_list(path: Path, limit: int) -> dict[str, float]:
+    """For a language that wordfreq lacks. Its rarer words are stood in for by splices of these."""
+    lines = [line for line in read_lines(path) if not line.startswith("#")]
+    ranked, random = " ".join(lines).split(), np.random.default_rng(0)
+    words = {word: 1.5 * zipf(float(rank)) for rank, word in enumerate(ranked)}
+    longer = [word for word in ranked if len(word) > 3]
+    for head, tail in random.choice(longer, (min(limit, 3000), 2)).tolist():
+        joints = [
+            (a, b) for a in range(2, len(head)) for b in range(len(tail) - 1) if head[a] == tail[b]
+        ]
+        for a, b in joints[-1:]:
+            words.setdefault(head[:a] + tail[b:], 2e-4)
+    return dict(islice(words.items(), limit))
 
 
 def _spelled(frequencies: Mapping[str, float]) -> tuple[Ragged, Array]:
@@ -56,3 +74,12 @@ def write_latin_lexicons(folder: Path, other_languages: Sequence[str]) -> None:
         Automaton.lexicon(*_spelled(frequencies)).save(folder / f"latin-{name}.arrow")
     both = _spelled({**frequent_words("fr", 60_000), **frequent_words("en", 90_000)})
     letter_model(*both, LATIN_ALPHABET, 4.0).save(folder / f"latin-{UNSEEN}.arrow")
+    every: dict[str, float] = {}
+    for lang in ("en", "fr", *other_languages):
+        for word, frequency in frequent_words(lang, 5_000).items():
+            plain = unicodedata.normalize("NFD", word).encode("ascii", "ignore").decode()
+            if plain.isalpha():
+                every[plain] = every.get(plain, 0) + frequency**0.6
+    words, weights = _spelled(every)
+    trigrams = Automaton.letter_model(words, weights / np.median(weights), len(LATIN_ALPHABET), 3)
+    trigrams.save(folder / f"latin-{ANY}.arrow")

@@ -29,7 +29,9 @@ class StyleRecipe(_Section):
     priors: dict[str, float]
     cased: bool = False
     kept_misspellings: dict[str, str] = {}
-    implies: dict[str, str] = {}
+    schools: str | None = None  # a file in data/schools
+    min_posterior: float = 0  # of the readings of those posts that are counted
+    strength: float = 60  # the prior against the pack's own table and posts, as counts a letter
     romanized: list[str] = []
 
 
@@ -79,6 +81,7 @@ class Recipe(_Section):
     root: Path  # of data/, counts/ and packs/
     licence: str
     other_languages: list[str] = []  # with none, no Latin lexicons and no detector are built
+    other_romanized: list[str] = []  # each with a prior in data/priors/other
     scripts: dict[str, Script]
     sources: dict[str, Source]
 

@@ -28,7 +28,7 @@ def test_groups_of_letters_and_accented_letters(tmp_path):
     assert {"oy", "u"} <= typings(emission, 1, 3).keys()
 
 
-@pytest.mark.parametrize("row", ["б", "б\tb=0", "б\ttoolong", "doubled\tmany"])
+@pytest.mark.parametrize("row", ["б", "б\tb=0", "б\tmuchtoolong", "doubled\tmany"])
 def test_a_bad_row_is_named(tmp_path, row):
     with pytest.raises(DeromanError, match="line 2"):
         emission_of(tmp_path, f"а\ta\n{row}\n", "аб")

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from deroman.models.channel.schools import SchoolMixture
 from deroman.normalize.adaptation.authors import posteriors
 from deroman.normalize.adaptation.expectation import NEGLIGIBLE, author_counts, total_counts
 from deroman.normalize.text.batch import NO_AUTHOR
@@ -15,7 +16,7 @@ def random_prior(decoder):
     prior = decoder.prior.for_authors(0 * decoder.prior.base)
     corpus = prior.base * np.random.default_rng(0).uniform(0.5, 2, len(prior.base))
     corpus /= np.bincount(prior.group, corpus)[prior.group]
-    return prior._replace(corpus=corpus, implied=np.full_like(prior.implied, -1))
+    return prior._replace(schools=SchoolMixture({}, decoder.prior.keys, prior.group).around(corpus))
 
 
 def node_weights(lattice, events, shares, base):
@@ -27,7 +28,7 @@ def test_posts_without_authors_are_read_under_the_corpus(lang):
     decoder, parsed = parsed_posts(lang)
     prior, lattice = random_prior(decoder), parsed.lattice
     events = event_counts(parsed, len(prior.base))
-    weights = node_weights(lattice, events, prior.corpus, prior.base)
+    weights = node_weights(lattice, events, prior.schools.shares[0], prior.base)
     posts = [enumerated(lattice, *span, weights) for span in pairwise(parsed.tokens.first)]
     expected, likelihood = map(sum, zip(*posts, strict=True))
 
@@ -55,7 +56,7 @@ def test_an_authors_post_is_read_under_the_counts_of_their_other_words(lang):
                 own = token == at
                 expected[own] *= not lattice.is_open[at]
                 counted = expected * (expected > NEGLIGIBLE) * (owner == owner[own][0])
-                counts = counted @ events + prior.strength[prior.group] * prior.corpus
+                counts = counted @ events + prior.strength[prior.group] * prior.schools.shares[0]
                 shares = counts / np.bincount(prior.group, counts)[prior.group]
                 weights[own] = node_weights(lattice, events, shares, prior.base)[own]
             inside = (start <= token) & (token < stop)

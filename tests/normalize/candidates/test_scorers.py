@@ -49,7 +49,7 @@ CASES = {
 def error_rate(lang, pairs, **settings):
     engine, pack = Engine(Options(lang)), copy.copy(load_pack(lang))
     pack.settings = pack.settings.updated(settings)
-    engine.offered[0] = pack, pack.styles[0]
+    engine.offered = [(pack, style) for style in pack.styles]
     texts, references = zip(*pairs, strict=True)
     return score(engine.convert(pa.array(texts)).posts["native"].to_pylist(), references).wer
 

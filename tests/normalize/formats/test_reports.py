@@ -17,16 +17,8 @@ KNOWN_TO_FAIL = {
     "ar-names.txt",
     "ar-scholarly.txt",
     "ar-sun-article.txt",
-    "en-interjection.txt",
-    "escaped-newline.csv",
-    "latin-filler.txt",
-    "ru-combining-marks.txt",
-    "ru-french-spelling.txt",
-    "ru-hard-sign.txt",
-    "ru-initials.txt",
     "ru-name-final-y.txt",
     "ru-name-left.txt",
-    "ru-roman-numerals.txt",
 }
 
 

@@ -31,7 +31,7 @@ def test_words_and_their_keys(text, keys):
 
 def test_a_style_has_its_own_letters():
     visual = Tokenizer("09", ["}I{"], cased=True)
-    assert split("9I y}I{e {He}", visual)[0].to_list() == ["9I", "y}I{e", "He"]
+    assert split("9I y}I{e {He", visual)[0].to_list() == ["9I", "y}I{e", "He"]
     assert split("kbeeeer", Tokenizer(long_letters="e"))[0].to_list() == ["kbeer"]
 
 

@@ -78,7 +78,14 @@ PRIVATE = {
             "vera90 gmail.com",
         ),
         *("vera sobaka mail tochka ru", "vera tochka lunina sobaka yandex", "vera собака mail.ru"),
-        *("vera arobase hotmail point fr", "VERA AT MAIL DOT RU", "vera<at>mail.ru", "vera *at* mail *dot* ru", "vera%40mail.ru", "o'neil.x@mail.ru"),
+        *(
+            "vera arobase hotmail point fr",
+            "VERA AT MAIL DOT RU",
+            "vera<at>mail.ru",
+            "vera *at* mail *dot* ru",
+            "vera%40mail.ru",
+            "o'neil.x@mail.ru",
+        ),
     ],
     "<phone>": [
         "+7 (916) 123-45-67",
@@ -95,7 +102,15 @@ PRIVATE = {
         "٠١٠١٢٣٤٥٦٧٨",
         *("06/12/34/56/78", "916_123_45_67", "916*123*45*67", "06,12,34,56,78", "06:12:34:56:78"),
         *("916|123|45|67", "916 - 123 - 45 - 67", "916\\123\\45\\67", "0 6 1 2 3 4 5 6 7 8"),
-        *("9161200000", "9160000000", "0600000000", "98 100 000", "22000000", "+2500000", "12/34/5678"),
+        *(
+            "9161200000",
+            "9160000000",
+            "0600000000",
+            "98 100 000",
+            "22000000",
+            "+2500000",
+            "12/34/5678",
+        ),
         *(
             "٠٦/١٢/٣٤/٥٦/٧٨",
             "۰۹۱۲_۳۴۵_۶۷۸۹",
