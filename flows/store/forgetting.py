@@ -94,6 +94,7 @@ def _chosen(name: str, found: list[Person], all_sources: bool) -> list[Person]:
     exact = {p.source for p in found if p.author == name} - {
         p.source for p in found if p.author != name and name in p.names
     }
+    exact |= {p.source for p in found if p.author == name and p.names}
     people = [p for p in found if p.source not in exact or p.author == name]
     if max(Counter(person.source for person in people).values(), default=0) > 1:
         raise DeromanError(

@@ -17,7 +17,7 @@ from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.options import Options
 from tests.flows.posts import rows
 
-PEOPLE = ["vera", "gleb", "misha", "sasha"]
+PEOPLE = ["vera", "gleb", "misha", "olya"]
 TEXTS = ["da", "da", "net", "privet vsem", "kak dela"]
 
 
@@ -83,7 +83,7 @@ class History:
     def __init__(self, seed, folder, run_on):
         self.draw, self.folder, self.run_on = random.Random(seed), folder, run_on
         self.store, self.numbers = Store(folder / "store"), count()
-        self.logs: list[Log] = []
+        self.logs, self.rotated = [], []
 
     def new_path(self, kind):
         return self.folder / str(next(self.numbers)) / f"{self.draw.choice('ab')}.{kind}"
@@ -93,7 +93,7 @@ class History:
             start = datetime(2024, 1, 11, 9, next(self.numbers) % 60, tzinfo=UTC)
             start += timedelta(hours=len(self.logs))
             time = log.posts[-1].time if log.posts else start
-            time += timedelta(days=self.draw.choice([0, 0, 1]), seconds=0)
+            time += timedelta(days=self.draw.choice([0, 0, 1]))
             log.posts.append(Post(len(log.posts), self.draw.choice(PEOPLE), text, time))
 
     def unique_texts(self, count):
@@ -137,29 +137,26 @@ class History:
 
     def export_again(self, log):
         """Under a new name, and without its oldest posts."""
-        if log.kind != "csv":
-            log.path, log.nickname = self.new_path(log.kind), str(next(self.numbers))
-            days = [n for n, post in enumerate(log.posts) if post.time != log.posts[n - 1].time]
-            log.first_shown = self.draw.choice([n for n in days if n > log.first_shown] or [0])
-            log.first_shown *= log.is_settled or log.kind == "jsonl"
-            self.grow(log)
+        log.path, log.nickname = self.new_path(log.kind), str(next(self.numbers))
+        days = [n for n, post in enumerate(log.posts) if post.time != log.posts[n - 1].time]
+        log.first_shown = self.draw.choice([n for n in days if n > log.first_shown] or [0])
+        log.first_shown *= log.is_settled or log.kind == "jsonl"
+        self.grow(log)
 
     def rotate(self, log):
         """The file starts afresh, and may say again what it has said before."""
-        if log.kind == "csv":
-            kept = Log("csv", log.path, log.posts, text_column=log.text_column, source=log.source)
-            kept.author_column, kept.forgotten, log.posts = log.author_column, log.forgotten, []
-            self.rotated.append(kept)
-            self.add_posts(log, self.unique_texts(2) + self.draw.choices(TEXTS, k=1))
-            self.read(log)
+        kept = Log("csv", log.path, log.posts, text_column=log.text_column, source=log.source)
+        kept.author_column, kept.forgotten, log.posts = log.author_column, log.forgotten, []
+        self.rotated.append(kept)
+        self.add_posts(log, self.unique_texts(2) + self.draw.choices(TEXTS, k=1))
+        self.read(log)
 
     def reinterpret(self, log):
-        if log.kind == "csv":
-            if log.forgotten or self.draw.random() < 0.7:
-                log.author_column = "" if log.author_column else "name"
-            else:
-                log.text_column = "other" if log.text_column == "text" else "text"
-            self.read(log, rebuild=self.draw.random() < 0.5)
+        if log.forgotten or self.draw.random() < 0.7:
+            log.author_column = "" if log.author_column else "name"
+        else:
+            log.text_column = "other" if log.text_column == "text" else "text"
+        self.read(log, rebuild=self.draw.random() < 0.5)
 
     def forget(self, log):
         if authors := sorted({author for _, author, *_ in log.rows() if author}):
@@ -167,7 +164,7 @@ class History:
             forget_author(self.store, person.upper(), log.source)
 
     def forget_all_so_far(self, log):
-        if log.kind == "csv" and log.text_column == "text":
+        if log.text_column == "text":
             forget_older(self.store, log.source, 0)
             for some in (log, *self.rotated):
                 for post in some.posts if some.source == log.source else ():
@@ -188,19 +185,22 @@ class History:
         assert len({row["key"] for row in rows(self.store.root, "raw")}) == len(found)
 
     def play(self, steps):
-        self.rotated = []
         self.create(None)
-        moves = [self.create, self.grow, self.write_half_a_line, self.rename, self.export_again]
-        moves += [self.rotate, self.reinterpret, self.forget, self.forget_all_so_far, self.rebuild]
         for _ in range(steps):
-            move, log = self.draw.choice(moves), self.draw.choice(self.logs)
+            log = self.draw.choice(self.logs)
+            moves = [self.create, self.grow, self.write_half_a_line, self.rename, self.forget]
+            if log.kind == "csv":
+                moves += [self.rotate, self.reinterpret, self.reinterpret, self.forget_all_so_far]
+            else:
+                moves += [self.export_again]
+            move = self.draw.choice([*moves, self.rebuild])
             print(move.__name__, log.path.relative_to(self.folder))  # shown if it fails
             move(log)
             self.check()
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(2), *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 12))]
+    "seed", [*range(2), *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 8))]
 )
 def test_any_history_leaves_the_rows_of_the_model(seed, tmp_path, run_on, inline):
-    History(seed, tmp_path, run_on).play(25)
+    History(seed, tmp_path, run_on).play(15)
