@@ -83,7 +83,7 @@ def test_a_killed_run_is_finished_by_the_next(posts, store, undisturbed, step):
         process.kill()
         wait_for(lambda: not living(members))
     assert visible_ids(store) == []
-    kept = sum(len(finished_tasks(store, one)) for one in STEPS)
+    kept = len(finished_tasks(store, "*"))
 
     done = deroman(*arguments(posts, store))
     assert BALANCE in done.stdout, done.stderr
