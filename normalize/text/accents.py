@@ -9,15 +9,17 @@ from deroman.models.arrays.ragged import Array
 from deroman.models.language.folding import PADDING
 
 # Accents, and the ties that library catalogues put over two letters.
-_MARKS = re.compile(rb"(?:\xcc[\x80-\xbf]|\xcd[\x80-\xaf]|\xef\xb8[\xa0-\xaf])++")
+# A pattern that starts with a literal is much the fastest.
+_RUN = rb"(?:\xcc.|\xcd[\x80-\xaf]|\xef\xb8[\xa0-\xaf])*+"
+_MARKS = [re.compile(x + _RUN) for x in (rb"\xcc.", rb"\xcd[\x80-\xaf]", rb"\xef\xb8[\xa0-\xaf]")]
 
 
 def composed(data: Array) -> Array:
     """The bytes with each such letter as one character, padded. Marks that do not compose go."""
-    whole = data.tobytes()
-    if not any(start in whole for start in (b"\xcc", b"\xcd", b"\xef\xb8\xa0")):
+    if not (data | 1 == 0xCD).any() and not (data == 0xEF).any():
         return data
-    for marks in _MARKS.finditer(whole):
+    whole = data.tobytes()
+    for marks in (found for pattern in _MARKS for found in pattern.finditer(whole)):
         start, end = marks.start() - 1, marks.end()
         if whole[start : start + 1].isalpha():
             letter = unicodedata.normalize(

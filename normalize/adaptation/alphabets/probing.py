@@ -13,6 +13,7 @@ from deroman.normalize.adaptation.alphabets.grid import Grid
 from deroman.normalize.candidates.search import Effort, Searcher
 
 _ANY_LETTER = "\x01"
+_LONGEST = 5
 _MAX_WORDS = 10  # tried for each sign
 _IN_REACH = 0.002  # a spelling with more of its letter is among the pack's own candidates
 
@@ -50,12 +51,15 @@ def confirmed(
 
 
 def _widened(sign: str, words: list[str]) -> str:
-    """The longest run around a sign that most of the words have."""
-    for word in words[:2]:
-        at = word.find(sign)
-        runs = (word[max(at - a, 0) : at + len(sign) + b] for a in range(4) for b in range(4))
-        common = [run for run in runs if sum(run in other for other in words) > 0.7 * len(words)]
-        sign = max([sign, *(run for run in common if sign in run)], key=len)
+    """The longest run around a sign that most of the words have, grown a character at a time."""
+    for is_left in (False, True):
+        while len(sign) < _LONGEST:
+            parts = (word.partition(sign) for word in words)
+            runs = Counter(a[-1:] + b if is_left else b + c[:1] for a, b, c in parts)
+            run, count = max(runs.items(), key=lambda item: item[1], default=(sign, 0))
+            if len(run) <= len(sign) or count <= 0.7 * len(words):
+                break
+            sign = run
     return sign
 
 

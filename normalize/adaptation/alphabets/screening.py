@@ -12,6 +12,7 @@ import numpy as np
 
 from deroman.models.arrays.jit import kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array
+from deroman.models.language.word_model import UNKNOWN
 from deroman.normalize.adaptation.alphabets.probing import Suspicion, confirmed
 from deroman.normalize.adaptation.alphabets.signs import PUNCTUATION
 from deroman.normalize.candidates.records import EXPLAINED
@@ -19,6 +20,7 @@ from deroman.normalize.langid.chooser import Detected
 from deroman.normalize.text.batch import Batch
 from deroman.normalize.text.characters import is_letter
 from deroman.normalize.text.protected import HIDDEN
+from deroman.normalize.text.shapes import BARELY_A_WORD, BARELY_A_WORD_BYTE
 
 if TYPE_CHECKING:
     from deroman.normalize.routing import Group
@@ -28,6 +30,7 @@ _KNOWN_LANGUAGE = -1.6  # the detector's fit for each word, above which a post i
 _MANY_BAD, _MANY_MARKED = 0.45, 0.04  # of a writer's distinct words
 # A sign's surprise is the log-likelihood ratio for its share of the words that are not explained.
 _MIN_SURPRISE, _CERTAIN = 6.0, 30.0
+_COSTLY = 7.0
 _SIGNS_TRIED = 3
 _MAX_WORDS = 1000  # distinct, of one writer
 
@@ -58,7 +61,7 @@ def suspects(
     if detected:
         doubtful = detected.fit < _KNOWN_LANGUAGE * detected.words
     for group in asked:
-        tokens, is_good = group.words.tokens, group.words.flags() & EXPLAINED
+        tokens, is_good = group.words.tokens, _is_explained(group)
         status[tokens.start], doubtful[group.posts] = np.where(is_good, _GOOD, _BAD), False
     room = len(status) // 2 + 1
     chunks = _Chunks._make([*np.empty((3, room), np.int64), np.empty(room, np.uint8)])
@@ -99,6 +102,21 @@ def suspects(
         if own := [x for x in suspicions if main[x.writer] == row]:
             found += confirmed(own, unexplained, group.decoder.pack)
     return found
+
+
+def _is_explained(group: "Group") -> Array:
+    """For each token. A known word with a costly spelling is, if author EM can learn that."""
+    words = group.words
+    is_explained: Array = words.flags() & EXPLAINED > 0
+    if not group.decoder.emission.has_gaps:  # with gaps, almost anything is some known word
+        rest = (~is_explained).nonzero()[0]
+        best, size = (
+            words.candidates.first[words.numbers[rest]],
+            (words.tokens.end - words.tokens.start)[rest],
+        )
+        is_near = words.candidates.score[best] > BARELY_A_WORD + BARELY_A_WORD_BYTE * size - _COSTLY
+        is_explained[rest] = is_near & (words.candidates.first_word[best] > UNKNOWN)
+    return is_explained
 
 
 @subkernel
