@@ -86,7 +86,9 @@ class Writer:
         if not len(published):
             raise DeromanError("--authors: none of these posts has an author")
         parts = contents.converted_parts(self.store, self.manifest)
-        tables = authors.authors_tables(self.store, parts, published)
+        tables = authors.authors_tables(
+            self.store, parts, published, contents.packs_at_hand(self.manifest)
+        )
         with new_file(path, force=self.force) as sink:
             write_tables(sink, TABLE_SUFFIXES[format_suffix(path)], authors.AUTHORS, tables)
         self.outcome.notes.append(f"Wrote {shown}: how each author spells.")

@@ -19,7 +19,7 @@ from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.publish.privacy.names import Names
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
 from deroman.flows.publish.privacy.sources import SourceNames
-from deroman.flows.publish.report import charts, logs, samples, spelling
+from deroman.flows.publish.report import alphabets, charts, logs, samples, spelling
 from deroman.flows.publish.report.operations import operations
 from deroman.flows.publish.report.stats import CHATS, CONFIDENCE_BINS, Stats, count_posts
 from deroman.flows.publish.report.timeline import timeline
@@ -45,6 +45,7 @@ class Language:
     posts: int
     styles: dict[str, list[spelling.Letter]]
     differences: spelling.Differences | None
+    writers: list[alphabets.Writer]
     samples: list[samples.Sample]
 
 
@@ -95,7 +96,9 @@ def _languages(
     for code, posts in stats.languages.items():
         options = masker.options.get(code)
         pack = load_pack(options.lang) if options else None
-        with_habits = stats.enough_of(stats.in_parts[code])
+        habits = spelling.read_habits(
+            store, stats.enough_of(stats.in_parts[code]), code, pseudonyms
+        )
         with_samples = stats.enough_of(stats.shown_in_parts[code])
         languages.append(
             Language(
@@ -104,7 +107,8 @@ def _languages(
                 pack.name if pack and code in bundled() else code,
                 posts,
                 spelling.letters(learned, code, pack),
-                spelling.differences(spelling.read_habits(store, with_habits, code, pseudonyms)),
+                spelling.differences(habits),
+                alphabets.alphabets(habits, pack) if pack else [],
                 samples.marked(
                     samples.draw(store, with_samples, code, named_chats, masker), options
                 ),

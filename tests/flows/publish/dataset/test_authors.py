@@ -31,6 +31,7 @@ def test_each_published_author_has_their_spellings(store, out, tmp_path, run_on,
         for row in rows
         if row["letter"] == "ч"
     } == {vera: ("4", 5, 1), nina: ("ch", 5, 1)}
+    assert {row["origin"] for row in rows if row["spelling"] == "4"} == {"shape"}
     assert all(len(row["letter"]) == 1 for row in rows)
 
     export_to(tmp_path / "authors.csv", authors=True, min_words=2)

@@ -46,6 +46,7 @@ def test_a_real_run_is_exported_and_reported(store, out, tmp_path, run_on, expor
     assert re.search(
         r"ч \d+ (4 6\d /\d+ ch 3\d|ch 3\d /\d+ 4 6\d) /", words(page.css(".spellings"))
     )
+    assert "By shape ч 4" in words(page.css(".alphabets"))
     assert "ч 4 : 2; ch : 1" in words(page.css(".authors .habits"))
     assert {row["author"] for row in rows} <= set(page.css(".authors .heat th::text").getall())
     assert not any(name in page.get() for name in ("Vera", "gleb", "vera@"))

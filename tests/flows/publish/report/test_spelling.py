@@ -1,6 +1,7 @@
 import pyarrow as pa
 import pytest
 
+from deroman.flows.publish.report.alphabets import alphabets
 from deroman.flows.publish.report.spelling import differences, letters
 from deroman.models.pack import load_pack
 from deroman.normalize.adaptation.counts import COUNTS, HABITS
@@ -44,3 +45,11 @@ def test_the_letter_that_divides_authors_comes_first():
 
 def test_without_authors_there_is_nothing_to_compare():
     assert differences(HABITS.empty_table()) is None
+
+
+def test_a_writers_own_alphabet_comes_first_with_each_spellings_origin():
+    own = [("а", "a", 9.0), ("ч", "4", 3.0), ("ж", "*", 5.0), ("ж", "zh", 0.6)]
+    rows = [("busy", "ru", "phonetic", "а", "a", 99.0), *(("odd", "ru", "own", *x) for x in own)]
+    odd, busy = alphabets(table(HABITS, rows), load_pack("ru"))
+    assert (odd.author, busy.author) == ("odd", "busy")
+    assert odd.spellings == {"sound": [("а", "a")], "shape": [("ч", "4")], "own": [("ж", "*")]}
