@@ -248,7 +248,8 @@ def _judge(data: Array, tokens: Tokens, label: Array, cues: Cues, out: Shapes) -
                     chunk_end += 1
                 is_plain = small == chunk_end - edge and not is_labelled
                 shared = NO_CODE if is_plain else _by_chunk(data, edge, chunk_end, is_labelled)
-            bonus = shared
+            # Where $ is a letter, it is inside the token. Elsewhere it marks a variable.
+            bonus = _CERTAIN if data[start - 1] == ord("$") else shared
             if end - start < 3 and _is_initial(data, start, end):
                 out.latin[token] = _INITIAL
             elif cues.capitals and small < letters:
