@@ -34,6 +34,7 @@ def measure_here(path, store, lang, workers):
         peaks = running.start().run(peak_bytes)
     assert not summary.failed, summary.failed
     figures = {"worker_bytes": max(peaks.values()), "client_bytes": peak_bytes()}
+    figures["store_bytes"] = sum(f.stat().st_size for f in Path(store).rglob("*") if f.is_file())
     print(json.dumps(figures | {"words": summary.words, "stages": summary.stage_seconds}))
 
 
@@ -51,7 +52,8 @@ def measure(label, path, store, lang, workers):
     print(
         f"  {label:<12}{seconds:7.1f} s {figures['words'] / seconds:10,.0f} words/s  "
         f"worker {figures['worker_bytes'] / 1e9:.2f} GB, "
-        f"client {figures['client_bytes'] / 1e9:.2f} GB  ({stages})",
+        f"client {figures['client_bytes'] / 1e9:.2f} GB, "
+        f"store {figures['store_bytes'] / 1e6:,.0f} MB  ({stages})",
         flush=True,
     )
     return figures

@@ -12,8 +12,8 @@ from deroman.flows.runtime.closing import expire_and_count
 from deroman.flows.runtime.summary import SourcesFailed, Summary
 from deroman.flows.services import Services
 from deroman.flows.services import services as new_services
-from deroman.flows.status.inputs import record_summary
 from deroman.flows.status.records import recorded
+from deroman.flows.status.summaries import record_summary
 from deroman.flows.store import Store
 from deroman.flows.store.repair import check_files, explained_damage
 from deroman.normalize.options import Options

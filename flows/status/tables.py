@@ -64,11 +64,15 @@ def _run_row(run: RunRecord) -> tuple[str, ...]:
 
 
 def _errors(source: SourceState) -> str:
-    failing = source.crawl.failing if source.crawl else {}
-    named = [f"{name}: {why}" for name, why in list(failing.items())[:SHOWN_LISTINGS]]
-    more = [f"{len(failing) - len(named):,} more"] if len(failing) > len(named) else []
-    unread = [f"partly unread: {'; '.join(named + more)}"] if failing else []
-    return "; ".join(filter(None, [source.error, *unread]))
+    error = source.error or ""
+    failing = (
+        [f"{name}: {why}" for name, why in source.crawl.failing.items()] if source.crawl else []
+    )
+    others = [listing for listing in failing if listing not in error]
+    if len(others) > SHOWN_LISTINGS:
+        others[SHOWN_LISTINGS:] = [f"{len(others) - SHOWN_LISTINGS:,} more"]
+    unread = f"partly unread: {'; '.join(others)}" if others else ""
+    return "; ".join(filter(None, [error, unread]))
 
 
 def _budget(crawl: SourceStatus | None) -> str:
