@@ -102,13 +102,10 @@ def test_runs_fire_in_turn_and_a_failed_one_does_not_stop_the_next(vk, write_con
     assert len(native) == 3
     assert native[0].startswith("привет")
 
-    # After a restart the history is there. Prefect ignores a SOCKS proxy, and the crawl does not.
-    calls = len(vk.calls)
+    # After a restart the history is there, and a SOCKS proxy does not stop local work.
     proxy = {"ALL_PROXY": f"socks5://127.0.0.1:{free_port()}", "no_proxy": "", "NO_PROXY": ""}
     with scheduled(config, tmp_path, **proxy) as (log, server):
         assert ended_runs(server)[:3] == runs[:3]
-        eventually(lambda: "holds 3 posts" in log.read_text() and "Error:" in log.read_text())
-    assert len(vk.calls) == calls
-    status = deroman("status", "--store", tmp_path / "data")
-    assert (status.returncode, "SOCKS" in status.stderr.upper()) == (1, True), status.stderr
-    assert 'Schedule: "* * * * *"' in status.stdout
+        eventually(lambda: "holds 3 posts" in log.read_text())
+        assert "Error" not in log.read_text()
+    assert 'Schedule: "* * * * *"' in deroman("status", "--store", tmp_path / "data").stdout
