@@ -32,6 +32,7 @@ from deroman.normalize.adaptation.vocabulary import (
     favour_repeats,
     native_words,
 )
+from deroman.normalize.decoding.analysis import decoded_words, kept_words
 from deroman.normalize.decoding.lattice import Parsed
 from deroman.normalize.routing import Group, Router
 from deroman.normalize.text.batch import NO_AUTHOR, Batch, Writers
@@ -67,18 +68,17 @@ class Conversion:
         self,
         engine: "Engine",
         texts: Ragged,
-        authors: Ragged | None = None,
-        sources: Ragged | None = None,
+        writers: Writers | None = None,
+        history: History | None = None,
         fit: Fit | None = None,
-        habits: pa.Table | None = None,
         present: Array | None = None,
     ) -> None:
         self._engine, self._texts, self._fit, self._present = engine, texts, fit, present
-        self.batch, self._writers = Batch.of(texts), Writers.of(texts.size, authors, sources)
-        self._history = History(self._writers, [habits, fit.sources if fit else None])
+        self.batch, self._writers = Batch.of(texts), writers or Writers.of(texts.size, None, None)
+        self._history = history or History(self._writers, [])
 
     def _totals(self, corpus: pa.Table | None, keys: list[Key]) -> Array:
-        indexes = filter(None, [self._engine.fitted, CountIndex(corpus) if corpus else None])
+        indexes = [*self._engine.fitted, *([CountIndex(corpus)] if corpus else [])]
         return sum((index.totals(keys) for index in indexes), np.zeros(len(keys)))
 
     @lazy
@@ -173,6 +173,26 @@ class Conversion:
             _labels([pack.version for pack in packs], choice),
         ]
         return pa.Table.from_arrays(columns, ["native", "lang", "confidence", "pack"])
+
+    @lazy
+    def words(self) -> pa.Array:
+        """Each post's words, with their readings."""
+        parts, row, rows = [], np.full(self._texts.size, -1), 0
+        for group, parsed, posterior, _ in self.decoded:
+            parts.append(decoded_words(group.words.batch, parsed, posterior, group.decoder))
+            row[group.posts], rows = rows + np.arange(len(group.posts)), rows + len(group.posts)
+        alone = (row < 0).nonzero()[0]
+        if len(alone) or not parts:
+            parts.append(kept_words(self.batch, alone))
+            row[alone] = rows + np.arange(len(alone))
+        words = parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
+        if (np.diff(row) == 1).all() and (self._present is None or self._present.all()):
+            return words
+        return words.take(numbers_to_arrow(row, self._present))
+
+    @property
+    def analysis(self) -> pa.Table:
+        return self.posts.append_column("words", self.words)
 
     @lazy
     def counts(self) -> pa.Table:

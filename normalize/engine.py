@@ -1,6 +1,8 @@
 """The packs of some options, with their decoders: what every interface converts with."""
 
 import os
+from copy import copy
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
@@ -13,6 +15,7 @@ from deroman.models.pack import Pack, load_pack
 from deroman.models.registry import language_names
 from deroman.normalize.adaptation.corpus import Fit, fit_corpus, open_language
 from deroman.normalize.adaptation.count_index import CountIndex
+from deroman.normalize.adaptation.history import History
 from deroman.normalize.adaptation.sampling import SAMPLE_BYTES, sample
 from deroman.normalize.candidates.respelling import OwnAlphabet
 from deroman.normalize.candidates.user_words import user_table
@@ -21,6 +24,7 @@ from deroman.normalize.decoding.decoder import Decoder
 from deroman.normalize.langid.chooser import LanguageChooser
 from deroman.normalize.langid.offers import chooser_for
 from deroman.normalize.options import Options
+from deroman.normalize.text.batch import Writers
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -40,10 +44,18 @@ class Engine:
     def __init__(self, options: Options, threads: int | None = None) -> None:
         self.options, self._threads = options, threads or min(os.cpu_count() or 1, 8)
         names, fitted = open_language(options.lang)
-        self.fitted = CountIndex(fitted) if fitted else None
+        self.fitted = [CountIndex(fitted)] if fitted else []
         self.offered = [(pack, style) for pack in map(load_pack, names) for style in pack.styles]
         self.choices = [(pack.lang, style) for pack, style in self.offered]
         self._decoders: dict[int, Decoder] = {}
+
+    def knowing(self, counts: pa.Table | None) -> "Engine":
+        """This engine with a corpus's counts added. The two share their decoders."""
+        if not counts:
+            return self
+        engine = copy(self)
+        engine.fitted, engine.chooser = [*self.fitted, CountIndex(counts)], self.chooser
+        return engine
 
     def versions(self) -> dict[str, str]:
         return {pack.lang: pack.version for pack, _ in self.offered}
@@ -62,9 +74,9 @@ class Engine:
         if fit is None and texts.nbytes > SAMPLE_BYTES:
             fit = self.fit(sample([posts_table(texts, authors, sources)]))
         names, places = (None if x is None else Ragged.from_arrow(x) for x in (authors, sources))
-        return Conversion(
-            self, Ragged.from_arrow(texts), names, places, fit, habits, presence(texts)
-        )
+        writers = Writers.of(len(texts), names, places)
+        history = History(writers, [habits, fit.sources if fit else None])
+        return Conversion(self, Ragged.from_arrow(texts), writers, history, fit, presence(texts))
 
     def fit(self, drawn: pa.Table) -> Fit:
         """Corpus EM in this process, on a `sample`."""
@@ -78,13 +90,12 @@ class Engine:
     def decoder(self, choice: int) -> Decoder:
         if choice not in self._decoders:
             pack, style = self.offered[choice]
-            table = user_table(self.options.words, pack.manifest.long_letters)
-            self._decoders.setdefault(choice, Decoder(pack, style, table, self._threads))
+            self._decoders.setdefault(choice, self.new_decoder(pack, style))
         return self._decoders[choice]
 
-    def own_decoder(self, pack: Pack, alphabet: OwnAlphabet) -> Decoder:
+    def new_decoder(self, pack: Pack, style: str, alphabet: OwnAlphabet | None = None) -> Decoder:
         table = user_table(self.options.words, pack.manifest.long_letters)
-        return Decoder(pack, pack.styles[0], table, self._threads, alphabet)
+        return Decoder(pack, style, table, self._threads, alphabet, self.options.arabic_punctuation)
 
     @lazy
     def chooser(self) -> LanguageChooser | None:
@@ -99,6 +110,8 @@ def _cached(options: Options, threads: int | None, _stamp: object) -> Engine:
 
 def engine_for(options: Options, threads: int | None = None) -> Engine:
     """The process's engine for these options; a new one if a pack of theirs was trained again."""
+    if options.analyze:  # which is its caller's business
+        options = replace(options, analyze=False)
     if options.lang in language_names():
         return _cached(options, threads, None)
     files = (Path(x, MANIFEST_FILE) for x in (options.lang, *options.lang.split(",")))

@@ -11,3 +11,6 @@ class Options:
     adapt: bool = True
     words: tuple[tuple[str, str], ...] = ()
     """The user's own (typed, reading) pairs. An empty reading leaves the word alone."""
+    arabic_punctuation: bool = False
+    analyze: bool = False
+    """Whether tables and stores get the column `words`."""

@@ -83,7 +83,7 @@ class Router:
 
     def own_groups(self, among: Array) -> list[Group]:
         """A group for each writer of the posts `among` who turns out to have an alphabet."""
-        known, writer = self._history.alphabets(), self._writers.writer
+        known, writer = self._history.alphabets, self._writers.writer
         order = among[writer[among].argsort(kind="stable")]
         suspects = screening.suspects(self._batch, writer, order, self._asked, self._detected)
         if not known and not suspects:

@@ -8,6 +8,7 @@ import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -15,11 +16,9 @@ import numpy as np
 import pyarrow as pa
 
 from deroman.models.arrays.ragged import Array, Ragged, numbers_to_arrow, offsets_of
-from deroman.normalize.adaptation.corpus import Fit
 from deroman.normalize.adaptation.partitioning import POST_BITS, boundaries
 from deroman.normalize.adaptation.sampling import sample
-from deroman.normalize.engine import Engine, Strings, engine_for, posts_table
-from deroman.normalize.options import Options
+from deroman.normalize.engine import Engine, Strings, posts_table
 
 GROUP_BYTES = 3 << 20
 """Text converted at once: about half a million words."""
@@ -29,27 +28,32 @@ _GROUPS_AT_ONCE = 2
 
 Batches = Iterable[Sequence[Strings | None]]
 """Each holds texts, and may go on with their authors and their sources."""
+Convert = Callable[..., pa.Table]
+"""Takes those three and perhaps a `fit`, and gives a row for each text."""
 Report = Callable[[int, int], None]
 
 
+def no_report(done: int, total: int) -> None:
+    pass
+
+
 def convert_batches(
-    batches: Batches, options: Options, report: Report = lambda done, total: None
+    batches: Batches, engine: Engine, convert: Convert, report: Report
 ) -> Iterator[pa.Table]:
-    """Read all the batches, then yield each one's `Conversion.posts`."""
-    engine = engine_for(options)
+    """Read all the batches, then yield each one's results."""
     sizes: list[int] = []
-    runs = _runs(batches, options.adapt, sizes)
+    runs = _runs(batches, engine.options.adapt, sizes)
     first = next(runs, None)
     if first is None:
         return
     with tempfile.TemporaryDirectory(prefix="deroman-") as scratch:
         if first.nbytes <= 1.5 * GROUP_BYTES:
-            results = iter([engine.convert(*first.columns).posts])
+            results = iter([convert(*first.columns)])
         else:
             spool = _Spool(Path(scratch))
             drawn = sample(map(spool.add, chain([first], runs)))
             del first
-            results = spool.converted(engine, engine.fit(drawn), report)
+            results = spool.converted(partial(convert, fit=engine.fit(drawn)), report)
         waiting = deque(sizes)
         for result in results:
             while waiting and waiting[0] <= len(result):
@@ -91,7 +95,7 @@ class _Spool:
         self._runs, self._posts = self._runs + 1, self._posts + len(run)
         return run
 
-    def converted(self, engine: Engine, fit: Fit, report: Report) -> Iterator[pa.Table]:
+    def converted(self, convert: Convert, report: Report) -> Iterator[pa.Table]:
         """Each run's results."""
         samples, sizes = (np.concatenate(x) for x in zip(*self._samples, strict=True))
         order = samples.argsort(kind="stable")
@@ -99,15 +103,14 @@ class _Spool:
         positions = (self._numbers(run, "position") for run in range(self._runs))
         first_rows = np.array([[0, *x.searchsorted(edges), len(x)] for x in positions]).T
 
-        def convert(group: int) -> None:
+        def convert_group(group: int) -> None:
             starts, stops = first_rows[group : group + 2].tolist()
             pieces = [self._load(run)[starts[run] : stops[run]] for run in range(self._runs)]
-            result = engine.convert(*pa.concat_tables(pieces).columns[:3], fit=fit).posts
-            self._save(f"result-{group}", result)
+            self._save(f"result-{group}", convert(*pa.concat_tables(pieces).columns[:3]))
 
         pool, groups = ThreadPoolExecutor(_GROUPS_AT_ONCE), range(len(edges) + 1)
         try:
-            for group, _ in enumerate(pool.map(convert, groups)):
+            for group, _ in enumerate(pool.map(convert_group, groups)):
                 report(int(first_rows[group + 1].sum()), self._posts)
         finally:
             pool.shutdown(cancel_futures=True)

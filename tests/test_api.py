@@ -1,14 +1,18 @@
 import doctest
 import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import deroman
-from deroman.normalize import texts
+from deroman.normalize import converter, stream
 from deroman.normalize.engine import Engine
 from deroman.normalize.options import Options
 
@@ -42,8 +46,8 @@ def test_an_arrow_array_comes_back_as_its_kind(kind):
 
 def test_lists_empty_large_and_with_odd_authors(monkeypatch):
     assert deroman.convert([]) == []
-    monkeypatch.setattr(texts, "GROUP_BYTES", 10)
-    monkeypatch.setattr(texts, "_ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(stream, "GROUP_BYTES", 10)
+    monkeypatch.setattr(converter, "_ROWS_AT_ONCE", 2)
     converted = deroman.convert(
         ("privet", "poka\udc80", None), "ru", authors=[7, float("nan"), None]
     )
@@ -114,3 +118,43 @@ def test_results_do_not_depend_on_earlier_calls_or_other_threads(examples):
             lambda post: fresh.convert(pa.array([post])).posts["native"][0].as_py(), posts[::-1] * 3
         )
     assert list(together) == alone[::-1] * 3
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "string", "string[python]", "category"])
+def test_a_pandas_series_keeps_its_index_type_and_missing_values(dtype):
+    def series(*values):
+        return pd.Series(values, index=[7, 7, 3, 1], name="text", dtype=dtype)
+
+    nan = float("nan")
+    for authors in (pd.Series([1, None, 1, 2]), pd.Series(["a", pd.NA, 5, None])):
+        converted = deroman.convert(series("privet", None, nan, "poka"), "ru", authors=authors)
+        pd.testing.assert_series_equal(converted, series("привет", None, nan, "пока"))
+
+
+def test_series_of_nothing_and_of_polars():
+    assert deroman.convert(pd.Series([float("nan")])).isna().all()
+    assert deroman.convert(pd.Series([], dtype=object)).empty
+    for dtype in (pl.String, pl.Categorical):
+        texts = pl.Series("text", ["privet", None], dtype)
+        converted = deroman.convert(texts, "ru", authors=pl.Series(["a", None]))
+        assert (converted.name, converted.to_list()) == ("text", ["привет", None])
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table])
+def test_a_whole_table_is_refused_with_advice(frame):
+    with pytest.raises(TypeError, match="pass one column"):
+        deroman.convert(frame({"text": ["privet"]}))
+
+
+@pytest.mark.parametrize(
+    "words", [{"": "а"}, {"да": "нет"}, {"a b c d e": "а"}, {"spb": 5}, {"Spb": "а", "spb": "б"}]
+)
+def test_a_mapping_of_words_is_checked_like_a_file(words):
+    with pytest.raises(deroman.DeromanError, match=r"words\["):
+        deroman.convert("privet", words=words)
+
+
+def test_one_post_imports_no_data_frame_library():
+    code = "import deroman, sys; deroman.convert('privet kak dela'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"pandas", "polars", "pyarrow.compute"} & set(modules)

@@ -18,7 +18,9 @@ from deroman.flows.store.manifest import Manifest, Part
 from deroman.flows.store.parts import tally_of
 from deroman.normalize.adaptation import counts
 from deroman.normalize.adaptation.corpus import Fit
+from deroman.normalize.decoding.word_types import WORDS
 from deroman.normalize.formats.protected_parts import Masked
+from deroman.normalize.options import Options
 
 if TYPE_CHECKING:
     from deroman.normalize.conversion import Conversion
@@ -89,8 +91,8 @@ class _Batch:
                 found = pa.concat_tables([found, rows])
         return counts.add([found]) if len(found) else None
 
-    def conversions(self) -> Iterator[tuple[str, NDArray[np.intp], "Conversion"]]:
-        """For each number of options: its model's name, its rows, and what became of them."""
+    def conversions(self) -> Iterator[tuple[Options, NDArray[np.intp], "Conversion"]]:
+        """For each number of options: those, their rows, and what became of them."""
         read = self._store.read_table
         for number, rows in by_options(self.manifest, self.posts):
             options, fitted = self.manifest.options[number], self._fitted[number]
@@ -101,7 +103,7 @@ class _Batch:
                 fit=Fit(read(fitted.corpus), sources=read(fitted.sources)),
                 habits=self.habits,
             )
-            yield model_name(options), rows, conversion
+            yield options, rows, conversion
 
     def stored_habits(self, habits: list[pa.Table]) -> tuple[pa.Table, NDArray[np.intp]]:
         """Habits as the store keeps them, and for each row the last part with its author."""
@@ -125,15 +127,18 @@ def decode(store: Store, folder: str, job: DecodeJob) -> DecodeResult:
     batch = _Batch(store, job)
     result = DecodeResult(authors=f"{folder}/authors.parquet", words=_words(batch.posts["text"]))
     places, converted, learned = [], [], []
-    for model, rows, conversion in batch.conversions():
+    for options, rows, conversion in batch.conversions():
         places.append(rows)
-        converted.append(conversion.posts)
+        words = conversion.words if options.analyze else pa.nulls(len(rows), WORDS)
+        converted.append(conversion.posts.append_column("words", words))
         learned.append(conversion.habits)
         name = f"{folder}/counts-{len(result.counts)}.parquet"
         store.write_table(name, conversion.counts)
-        result.counts.append((model, name))
+        result.counts.append((model_name(options), name))
     posts = pa.concat_tables(converted).take(np.argsort(np.concatenate(places)))
     posts = posts.set_column(0, "native", batch.masked.restore(posts["native"].combine_chunks()))
+    words = batch.masked.restore_words(posts["words"].combine_chunks())
+    posts = posts.drop_columns("words").append_column("words", words)
     if batch.habits and not batch.manifest.rebuilding:
         result.new_alphabets = counts.new_alphabets(batch.habits, pa.concat_tables(learned))
     habits, homes = batch.stored_habits(learned)

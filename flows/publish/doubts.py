@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from deroman.normalize.decoding.explanation import explain
+from deroman.normalize.converter import Converter
 from deroman.normalize.options import Options
 
 DOUBTFUL = 0.75
@@ -24,7 +24,7 @@ def find_doubts(text: str, native: str, options: Options | None) -> list[Doubt]:
     """Reads the text again with the pack alone. Without the pack, there are none."""
     doubts = []
     typed_done = done = 0
-    for word in explain(text, options) if options else ():
+    for word in Converter.of(options).explain(text) if options else ():
         either = "|".join(re.escape(reading.native) for reading in word.readings)
         # The stored post was read with its author's habits, so any of the readings may be there.
         reach = done + 2 * (word.end - typed_done) + 5

@@ -13,8 +13,8 @@ from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.store import identity
 from deroman.models.arrays.columns import as_mask, whole
 from deroman.models.errors import DeromanError
+from deroman.normalize.converter import Converter
 from deroman.normalize.options import Options
-from deroman.normalize.texts import convert_list
 
 COLUMNS = ("source", "author", "text", "native", "lang", "from_chat", "protected")
 """Those that `publishable` needs."""
@@ -72,5 +72,7 @@ def _converted_again(posts: pa.Table, lang: str, options: Options) -> pa.Array:
         seen[author] += 1
         if seen[author] <= _CONTEXT_POSTS:
             rows.append(int(row))
-    converted = convert_list(posts["text"].take(rows).to_pylist(), authors.take(rows), options)
+    converted = Converter.of(options).convert(
+        posts["text"].take(rows).to_pylist(), authors=authors.take(rows)
+    )
     return pc.replace_with_mask(natives, missing, pa.array(converted[: missing.sum()], pa.string()))

@@ -5,6 +5,7 @@ from urllib.parse import quote
 import pyarrow as pa
 
 from deroman.normalize.adaptation.counts import HABITS as _HABITS
+from deroman.normalize.decoding.word_types import WORDS
 
 FORMAT = 2
 SHARDS = 16
@@ -76,6 +77,7 @@ NORMALIZED_SCHEMA = pa.schema(
         ("confidence", pa.float32()),
         ("pack", pa.string()),
         *_DETAILS,
+        ("words", WORDS),
     ]
 )
 REMOVED_SCHEMA = pa.schema(

@@ -1,6 +1,7 @@
 """Translates between count tables, which are keyed by strings, and the decoders' arrays."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -30,9 +31,7 @@ class CountIndex:
             self._author = authors.find(Ragged.from_arrow(table["author"]).hashes())
 
     def rows(self, keys: Sequence[Key]) -> EventCounts:
-        event = Index(_hashes([Ragged.of(column) for column in zip(*keys, strict=True)])).find(
-            self._hashes
-        )
+        event = _key_index(tuple(keys)).find(self._hashes)
         rows = np.flatnonzero((event >= 0) & (self._author >= 0))
         rows = rows[self._author[rows].argsort(kind="stable")]
         return EventCounts(self._author[rows], event[rows], self._amount[rows])
@@ -40,6 +39,11 @@ class CountIndex:
     def totals(self, keys: Sequence[Key]) -> Array:
         rows = self.rows(keys)
         return np.bincount(rows.event, rows.amount, len(keys)).astype(np.float64)
+
+
+@lru_cache(maxsize=64)
+def _key_index(keys: tuple[Key, ...]) -> Index:
+    return Index(_hashes([Ragged.of(column) for column in zip(*keys, strict=True)]))
 
 
 def _hashes(columns: Sequence[Ragged]) -> Array:

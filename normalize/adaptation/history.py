@@ -23,9 +23,16 @@ class History:
         self._size, self._table = writers.names.size, pa.concat_tables(tables) if tables else None
         self._names = Index(writers.names.hashes()) if tables else None
         self._index = CountIndex(self._table, self._names) if tables else None
+        self._rows: dict[tuple[Key, ...], EventCounts] = {}
+        self.alphabets = self._alphabets()
+        """The writers who have an alphabet of their own, with its language and its counts."""
 
     def rows(self, keys: Sequence[Key]) -> EventCounts:
-        return self._index.rows(keys) if self._index else NO_COUNTS
+        if not self._index:
+            return NO_COUNTS
+        if (rows := self._rows.get(asked := tuple(keys))) is None:
+            rows = self._rows[asked] = self._index.rows(asked)
+        return rows
 
     def by_writer(self, keys: Sequence[Key]) -> Array:
         """[writer, key], without rows if nothing is known."""
@@ -34,8 +41,7 @@ class History:
         np.add.at(table, (rows.author, rows.event), rows.amount)
         return table
 
-    def alphabets(self) -> dict[int, tuple[str, dict[Event, float]]]:
-        """The writers who have an alphabet of their own, with its language and its counts."""
+    def _alphabets(self) -> dict[int, tuple[str, dict[Event, float]]]:
         found: dict[int, tuple[str, dict[Event, float]]] = {}
         if self._table is not None and self._names is not None:
             is_own = (

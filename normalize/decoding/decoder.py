@@ -14,12 +14,13 @@ from deroman.normalize.adaptation.history import History
 from deroman.normalize.adaptation.prior import DirichletPrior
 from deroman.normalize.candidates.cache import CandidateCache
 from deroman.normalize.candidates.generator import CandidateGenerator
-from deroman.normalize.candidates.records import EXPLAINED, Candidates, Profiles
+from deroman.normalize.candidates.records import EXPLAINED, STAYS, Candidates, Profiles
 from deroman.normalize.candidates.respelling import OwnAlphabet, Respeller
 from deroman.normalize.candidates.search import written_letters
 from deroman.normalize.decoding.best_path import best_path
 from deroman.normalize.decoding.confidence import confidences
 from deroman.normalize.decoding.lattice import Parsed, build_lattice
+from deroman.normalize.decoding.punctuation import arabic_marks, with_stand_ins, without_stand_ins
 from deroman.normalize.decoding.rendering import Lettering, Path, render
 from deroman.normalize.text.batch import NO_AUTHOR, Batch
 from deroman.normalize.text.phrases import PhraseFinder, Phrases
@@ -88,7 +89,9 @@ class Decoder:
         user_table: WordTable | None = None,
         threads: int = 1,
         model: Emission | OwnAlphabet | None = None,
+        arabic_punctuation: bool = False,
     ) -> None:
+        self.arabic_punctuation = arabic_punctuation and pack.manifest.script == "arabic"
         self.pack, self._threads, self.is_own = pack, threads, isinstance(model, OwnAlphabet)
         if not isinstance(model, OwnAlphabet):
             model = OwnAlphabet(model or pack.emission(style), "", {})
@@ -193,4 +196,10 @@ class Decoder:
         node = best_path(lattice, posterior)
         path = Path(np.where(node < 0, node, lattice.candidate[node]), lattice.end[node])
         confidence = confidences(lattice, tokens.first, candidates.score, posterior, node)
+        if self.arabic_punctuation:
+            heads = (node >= 0).nonzero()[0]
+            kept = candidates.kind[path.candidate[heads]] >= STAYS
+            batch = with_stand_ins(batch, arabic_marks(batch, tokens, heads, kept))
+            text, changed = render(batch, tokens, path, candidates, self.lettering)
+            return Written(without_stand_ins(text), changed, confidence)
         return Written(*render(batch, tokens, path, candidates, self.lettering), confidence)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from deroman.models.arrays.files import read_lines
 from deroman.models.errors import DeromanError
+from deroman.normalize.converter import Converter
 from deroman.normalize.evaluation.metrics import Score, score
 from deroman.normalize.formats.posts import read_columns
 from deroman.normalize.options import Options
-from deroman.normalize.texts import convert_list
 
 _NAMES = {
     "text": ("text", "typed", "romanized", "latin", "message"),
@@ -38,7 +38,9 @@ def read_references(path: Path) -> References:
 def evaluate_file(path: Path, options: Options, output: Path | None = None) -> Score:
     """Rows whose reference is still empty are converted with the rest, but not scored."""
     texts, references, authors = read_references(path)
-    outputs = read_lines(output) if output else convert_list(texts, authors, options)
+    outputs = (
+        read_lines(output) if output else Converter.of(options).convert(texts, authors=authors)
+    )
     if len(outputs) != len(references):
         raise DeromanError(f"{output} has {len(outputs)} lines, but {path} {len(references)} rows")
     rows = [row for row, reference in enumerate(references) if reference.strip()]

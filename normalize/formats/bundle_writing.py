@@ -102,7 +102,7 @@ class Bundle:
                 self._notes |= dict.fromkeys(table.note.splitlines())
 
         schema = pa.schema([*own, *((key, pa.string()) for key in added)])
-        write_converted(sink, format, schema, pairs())
+        write_converted(sink, format, schema, results(0).schema, pairs())
 
 
 def _printable(name: str) -> str:

@@ -16,7 +16,7 @@ from deroman.normalize.formats.compression import format_suffix
 from deroman.normalize.formats.detection import ARCHIVE, detect, open_table
 from deroman.normalize.formats.input_file import BLOCK_BYTES, InputFile
 from deroman.normalize.formats.locations import Location, is_folder, shown, uploaded
-from deroman.normalize.formats.options import TABLE_SUFFIXES, ReadOptions
+from deroman.normalize.formats.options import CHAT_FORMATS, TABLE_SUFFIXES, ReadOptions
 from deroman.normalize.formats.output import check_apart, check_output, new_file, new_folder
 from deroman.normalize.formats.results import ResultStream
 from deroman.normalize.formats.tables.table import Results, TableFile
@@ -61,6 +61,8 @@ def convert_file(
         else:
             write = _bundle_writer(content, output)
             notes = [member.why_not for member in content.members if member.why_not]
+        if options.analyze and not _gains_columns(content, output):
+            raise DeromanError("--analyze adds a column, so write a table, as with -o out.jsonl")
         results = stack.enter_context(closing(ResultStream(content.texts(), options)))
         if write:
             with new_file(output, force=force) if output else _standard_output() as sink:
@@ -74,6 +76,13 @@ def convert_file(
     if content.note:
         _log.warning("%s", content.note)
     return notes
+
+
+def _gains_columns(content: "TableFile | Bundle", output: Path | None) -> bool:
+    if output and format_suffix(output) in TABLE_SUFFIXES:
+        return True
+    tables = [content] if isinstance(content, TableFile) else (x for _, x in content.tables())
+    return any(table.format not in (*CHAT_FORMATS, "text") for table in tables)
 
 
 def _open(

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 
 from deroman.models.errors import DeromanError
+from deroman.normalize.converter import Converter
+from deroman.normalize.decoding.word_types import WORDS
 from deroman.normalize.formats.input_file import BLOCK_BYTES
 from deroman.normalize.formats.tables.table import RESULTS, Texts
 from deroman.normalize.options import Options
 from deroman.normalize.progress import Progress
-from deroman.normalize.stream import convert_batches
 
 _MIN_BATCH_BYTES = BLOCK_BYTES // 4
 _CHANGED = "the input changed while it was being converted; convert a copy of it"
@@ -23,7 +24,8 @@ class ResultStream:
 
     def __init__(self, texts: Iterable[Texts], options: Options) -> None:
         self._progress = Progress("converting", None, "post")
-        self._tables = convert_batches(_gathered(texts), options, self._show)
+        self._schema = RESULTS.append(pa.field("words", WORDS)) if options.analyze else RESULTS
+        self._tables = Converter.of(options).convert_batches(_gathered(texts), self._show)
         self._ready = self._next()
 
     def _show(self, done: int, total: int) -> None:
@@ -35,7 +37,7 @@ class ResultStream:
 
     def _next(self) -> pa.Table | None:
         posts = next(self._tables, None)
-        return None if posts is None else posts.select(RESULTS.names).cast(RESULTS)
+        return None if posts is None else posts.select(self._schema.names).cast(self._schema)
 
     def __call__(self, count: int) -> pa.Table:
         parts = []
@@ -45,7 +47,7 @@ class ResultStream:
             parts.append(self._ready.slice(0, min(count, len(self._ready))))
             count -= len(parts[-1])
             self._ready = self._ready.slice(len(parts[-1])) if not count else self._next()
-        return pa.concat_tables(parts or [RESULTS.empty_table()])
+        return pa.concat_tables(parts or [pa.Table.from_batches([], self._schema)])
 
     def check_used_up(self) -> None:
         if self._ready or self._next():

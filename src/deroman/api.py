@@ -2,88 +2,95 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike, fspath
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
-
-from deroman.normalize.options import Options
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from deroman.normalize.converter import Converter, Words
     from deroman.normalize.decoding.explanation import Word
 
 Lang = str | PathLike[str]
-Words = Mapping[str, str | None] | str | PathLike[str] | None
+
+
+class Choices(TypedDict, total=False):
+    """The keywords of `Converter`."""
+
+    adapt: bool
+    words: Words
+    arabic_punctuation: bool
 
 
 @overload
-def convert(text: str, lang: Lang = ..., *, adapt: bool = ..., words: Words = ...) -> str: ...  # type: ignore[overload-overlap]
+def convert(  # type: ignore[overload-overlap]
+    text: str, lang: Lang = ..., *, authors: Any = ..., **choices: Unpack[Choices]
+) -> str: ...
 @overload
 def convert(
-    text: Sequence[str],
-    lang: Lang = ...,
-    *,
-    authors: Iterable[Any] | None = ...,
-    adapt: bool = ...,
-    words: Words = ...,
+    text: Sequence[str], lang: Lang = ..., *, authors: Any = ..., **choices: Unpack[Choices]
 ) -> list[str]: ...
 @overload
 def convert(
-    text: Any,
-    lang: Lang = ...,
-    *,
-    authors: Iterable[Any] | None = ...,
-    adapt: bool = ...,
-    words: Words = ...,
+    text: Any, lang: Lang = ..., *, authors: Any = ..., **choices: Unpack[Choices]
 ) -> Any: ...
 def convert(
-    text: Any,
-    lang: Lang = "auto",
-    *,
-    authors: Iterable[Any] | None = None,
-    adapt: bool = True,
-    words: Words = None,
+    text: Any, lang: Lang = "auto", *, authors: Any = None, **choices: Unpack[Choices]
 ) -> Any:
-    """Convert a string, a list of strings or an Arrow array, and return the same kind.
+    """Convert a string, a list, a series or an Arrow array, and return the same kind.
 
-    The texts are fitted together, and each of `authors` is adapted to. `words` is a file, or a
-    mapping from typed words to your own readings, with None for words to leave alone.
+    The texts are fitted together, and each of `authors` is adapted to unless `adapt` is false.
+    `words` is a file, or a mapping from typed words to your own readings, with None for words to
+    leave alone. `arabic_punctuation` writes ، ؛ and ؟ in Arabic stretches.
 
     >>> convert("4to mowet bit' ly4we")
     'что может быть лучше'
     >>> convert(["ana 3ayez aroo7", None], lang="arz")
     ['أنا عايز أروح', None]
     """
-    from deroman.normalize import texts
-    from deroman.normalize.engine import Strings
-
-    options = _options(lang, adapt, words)
-    if isinstance(text, str):
-        return texts.convert_text(text, options)
-    if isinstance(text, Strings):
-        return texts.convert_array(text, authors, options)
-    if isinstance(text, bytes | Mapping) or not isinstance(text, Iterable):
-        raise TypeError(f"expected a string, a list or an Arrow array, not {type(text).__name__}")
-    return texts.convert_list(list(text), authors, options)
+    if isinstance(authors, str) and isinstance(text, list | tuple) and len(authors) == len(text):
+        authors = list(authors)  # a letter for each text
+    return _converter(lang, choices).convert(text, authors=authors)
 
 
-def explain(text: str, lang: Lang = "auto", *, words: Words = None) -> list[Word]:
+def analyze(
+    texts: Any, lang: Lang = "auto", *, authors: Any = None, **choices: Unpack[Choices]
+) -> pa.Table:
+    """Like `convert`, but as a table with `native`, `lang`, `confidence` and `words`.
+
+    >>> word = analyze(["eto bil on"], lang="ru")["words"][0].as_py()[1]
+    >>> word["start"], word["end"], word["native"], word["alternatives"][0]["native"]
+    (4, 7, 'был', 'бил')
+    """
+    return _converter(lang, choices).analyze(texts, authors=authors)
+
+
+def explain(text: str, lang: Lang = "auto", **choices: Unpack[Choices]) -> list[Word]:
     """Each romanized word's span in `text`, and its readings from the likeliest down.
 
     >>> word = explain("eto bil on", lang="ru")[1]
     >>> word.start, word.end, word.readings[0].native
     (4, 7, 'был')
     """
-    from deroman.normalize.decoding import explanation
-
-    return explanation.explain(text, _options(lang, True, words))
+    return _converter(lang, choices).explain(text)
 
 
-def _options(lang: Lang, adapt: bool, words: Words) -> Options:
-    from deroman.normalize.candidates.user_words import read_words
+def romanize(
+    text: Any, lang: Lang, *, authors: Any = None, style: str | None = None, seed: int | None = None
+) -> Any:
+    """Type native text in Latin letters as people do, and return the same kind of value.
 
-    if isinstance(words, Mapping):
-        pairs = tuple((typed, reading or "") for typed, reading in words.items())
-    else:
-        pairs = read_words(None if words is None else Path(words))
-    return Options(fspath(lang), adapt, pairs)
+    `style` names one of the pack's styles or schools. Each of `authors` is a random writer who
+    keeps to their habits.
+
+    >>> convert(romanize("Что может быть лучше?", "ru", seed=1))
+    'Что может быть лучше?'
+    """
+    return _converter(lang, {}).romanize(text, authors=authors, style=style, seed=seed)
+
+
+def _converter(lang: Lang, choices: Choices) -> Converter:
+    from deroman.normalize.converter import Converter
+
+    return Converter(lang, **choices)

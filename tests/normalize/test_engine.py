@@ -10,6 +10,7 @@ from deroman.models.language.word_table import WORDS
 from deroman.normalize import stream
 from deroman.normalize.adaptation.corpus import fit_corpus, save_fitted
 from deroman.normalize.adaptation.counts import add
+from deroman.normalize.converter import Converter
 from deroman.normalize.engine import engine_for
 from deroman.normalize.evaluation.metrics import score
 from deroman.normalize.options import Options
@@ -122,7 +123,7 @@ def test_a_spooled_stream_keeps_its_batches_and_pools_each_author(typists, monke
     cuts = [0, 0, 700, 701, 1500, len(texts), len(texts)]
     batches = [(pa.array(texts)[a:b], names[a:b]) for a, b in pairwise(cuts)]
     progress = []
-    results = list(stream.convert_batches(batches, RU, lambda *state: progress.append(state)))
+    results = list(Converter.of(RU).convert_batches(batches, lambda *state: progress.append(state)))
     assert [len(result) for result in results] == np.diff(cuts).tolist()
     assert progress[-1] == (len(texts), len(texts))
     streamed = score(pa.concat_tables(results)["native"].to_pylist(), references).wer

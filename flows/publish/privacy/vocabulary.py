@@ -9,8 +9,8 @@ import numpy as np
 from deroman.models.arrays.ragged import Ragged
 from deroman.models.language.latin import foreign_probability
 from deroman.models.pack import load_pack
+from deroman.normalize.converter import Converter
 from deroman.normalize.options import Options
-from deroman.normalize.texts import convert_list
 
 MIN_PROBABILITY = 2e-6
 """About the 30,000 commonest words."""
@@ -27,7 +27,7 @@ def ordinary_words(words: Collection[str], options: Options | None) -> set[str]:
     probability = foreign_probability(rest)
     if options:
         pack = load_pack(options.lang)
-        natives = convert_list(rest, None, replace(options, adapt=False))
+        natives = Converter.of(replace(options, adapt=False)).convert(rest)
         letters = pack.alphabet.encode(Ragged.of(native or "" for native in natives))
         for lexicon, _ in pack.lexicons:
             if lexicon.is_lexicon:

@@ -1,6 +1,7 @@
 """From a writer's posts to a decoder with their alphabet, if they have one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,6 +29,7 @@ _GAIN_A_WORD = {True: 0.1, False: 0.5}  # more for a whole source, whose writers
 _MIN_EVIDENCE = 1.0  # Bulgarian read as Russian has 0.8 to 0.9, and our own languages 1.1 or more
 _SETTLED = 3000  # letters counted, after which an alphabet grows by its decoder's counts alone
 _MIN_NEW_WORDS = 15
+_KEPT_DECODERS = 32  # for known writers whose posts come one at a time
 _USUAL_SHARE = 0.03  # that the pack's spellings keep, for slips and quotations
 
 
@@ -65,8 +67,24 @@ def own_decoder(
     if not options:
         return None
     _, choice, counts, words = max(options, key=lambda option: option[0])
+    typed = {*filter(str.isalpha, "".join(words))} - {typed for _, typed in counts}
+    signs = learned_signs(counts, words)
+    return choice, _decoder(
+        engine, choice, tuple(counts.items()), frozenset(signs), frozenset(typed)
+    )
+
+
+@lru_cache(maxsize=_KEPT_DECODERS)
+def _decoder(
+    engine: "Engine",
+    choice: int,
+    counts: tuple[tuple[Event, float], ...],
+    signs: frozenset[str],
+    new_letters: frozenset[str],
+) -> Decoder:
     pack = engine.offered[choice][0]
-    return choice, engine.own_decoder(pack, _alphabet(pack, counts, words))
+    alphabet = own_alphabet(pack, dict(counts), signs, new_letters)
+    return engine.new_decoder(pack, pack.styles[0], alphabet)
 
 
 def _choices(engine: "Engine", likely: Array, lang: str | None) -> list[int]:
@@ -79,8 +97,10 @@ def _choices(engine: "Engine", likely: Array, lang: str | None) -> list[int]:
     return list(best.values())
 
 
-def _alphabet(pack: Pack, counts: Mapping[Event, float], words: Iterable[str]) -> OwnAlphabet:
-    signs, letters = learned_signs(counts, words), set(filter(str.isalpha, "".join(words)))
+def own_alphabet(
+    pack: Pack, counts: Mapping[Event, float], signs: Set[str], letters: Iterable[str] = ()
+) -> OwnAlphabet:
+    """`signs` are the marks and digits that are letters, and `letters` any not yet counted."""
     counts = {x: n for x, n in counts.items() if not signs_of({x: n}).keys() - signs}
     grid = Grid(pack, {*letters, *signs, *(typed for _, typed in counts)})
     table = grid.table(counts)

@@ -22,6 +22,7 @@ from deroman.normalize.formats.tables.roles import Roles
 from deroman.normalize.formats.tables.rows import ArrowRows, Rows
 from deroman.normalize.formats.tables.table import Results, TableFile, Texts
 from deroman.normalize.formats.times import TIME
+from deroman.normalize.formats.word_places import relocated
 
 _READERS = {"whatsapp": "text_log", "log": "text_log", "instagram": "messenger"}
 SCHEMA = pa.schema(
@@ -217,10 +218,26 @@ class ChatLog(TableFile):
     def _batches(self, extent: Extent | None, brief: bool) -> Iterator[ArrowRows]:
         return (rows for _, rows in self._tables())
 
+    def _placed(self, batch: _Batch, words: pa.Array) -> pa.Array:
+        """From their places among the joined spans to those in the messages' texts."""
+        lengths = pc.utf8_length(batch.typed).to_numpy().astype(np.int64)
+        row = np.arange(len(batch.groups) - 1).repeat(np.diff(batch.groups))
+        joined = np.cumsum(lengths + 1) - lengths - 1
+        shown, texts = self._shown(batch, batch.typed)
+        offsets = np.append(0, np.cumsum(pc.utf8_length(texts).to_numpy()))
+        is_shown = ~np.isin(batch.spans.kind, (Kind.HIDDEN, Kind.ECHO))
+        origins = offsets[np.searchsorted(shown.message, batch.spans.message[batch.sent])]
+        new = offsets[np.cumsum(is_shown)[batch.sent]] - lengths - origins
+        old = joined - joined[batch.groups[row]]
+        return relocated(words, row, old, np.where(is_shown[batch.sent], new, -1))
+
     def converted(self, results: Results) -> Iterator[tuple[Rows, pa.Table]]:
         for batch, rows in self._tables():
             found = results(len(batch.speaking))
             native = _by_message(batch.messages, *self._shown(batch, self._converted(batch, found)))
+            if "words" in found.column_names:
+                words = self._placed(batch, whole(found["words"]))
+                found = found.drop_columns("words").append_column("words", words)
             result_of = np.full(len(rows), -1)
             result_of[batch.speaking - batch.messages.start] = np.arange(len(found))
             found = found.take(pa.array(result_of, mask=result_of < 0))

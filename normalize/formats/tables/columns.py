@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from deroman.normalize.formats.options import ReadOptions
 
-ADDED = ("native", "lang", "confidence")
+ADDED = ("native", "lang", "confidence", "words")
 HEADER_ROWS = 50
 """How far down a header is looked for."""
 
@@ -91,11 +91,11 @@ def unique_names(header: Sequence[str]) -> list[str]:
     return names
 
 
-def added_names(columns: Iterable[str]) -> list[str]:
+def added_names(columns: Iterable[str], ours: Iterable[str] = ADDED) -> list[str]:
     """Names for our columns that are none of the user's, in any letter case."""
     taken = {column.casefold() for column in columns}
     names = []
-    for name in ADDED:
+    for name in ours:
         while name in taken:
             name = f"deroman_{name}"
         names.append(name)

@@ -42,7 +42,7 @@ class Delimited(TableFile):
             if len(rows)
         )
         header = (
-            [*self._layout.header, *added_names(self.columns)]
+            [*self._layout.header, *added_names(self.columns, results(0).column_names)]
             if self.file.read_options.header
             else []
         )

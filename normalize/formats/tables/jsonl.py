@@ -152,7 +152,8 @@ class JsonLines(RecordFile):
     def _extended(self, records: pa.Array, results: Results) -> pa.Array:
         """Each record with its results before the closing brace."""
         found = results(len(records))
-        added = cells.json_members(found.rename_columns(added_names(self.columns)), "", "")
+        names = added_names(self.columns, found.column_names)
+        added = cells.json_members(found.rename_columns(names), "", "")
         unclosed = pc.binary_slice(records.view(pa.binary()), 0, -1).view(pa.string())
         members = pc.ascii_rtrim_whitespace(unclosed)
         commas = pc.if_else(pc.equal(members, "{"), "", ",")

@@ -20,7 +20,7 @@ from deroman.normalize.formats.times import TimeReader
 
 RESULTS = pa.schema([("native", pa.string()), ("lang", pa.string()), ("confidence", pa.float32())])
 Results = Callable[[int], pa.Table]
-"""Gives `native`, `lang` and `confidence` for the next so many texts."""
+"""Gives `native`, `lang`, `confidence` and perhaps `words` for the next so many texts."""
 Texts = tuple[pa.Array, *tuple[pa.Array | None, ...]]
 """A batch for the converter: texts, their authors, and in a folder their sources."""
 
@@ -114,7 +114,7 @@ class TableFile(ABC):
         """Write the rows and the results as a table of any format."""
         schema = self.schema()
         pairs = ((rows.table(schema), found) for rows, found in self.converted(results))
-        write_converted(sink, format, schema, pairs)
+        write_converted(sink, format, schema, results(0).schema, pairs)
 
 
 class RecordFile(TableFile):
@@ -135,10 +135,14 @@ class RecordFile(TableFile):
 
 
 def write_converted(
-    sink: IO[bytes], format: str, schema: pa.Schema, pairs: Iterable[tuple[pa.Table, pa.Table]]
+    sink: IO[bytes],
+    format: str,
+    schema: pa.Schema,
+    ours: pa.Schema,
+    pairs: Iterable[tuple[pa.Table, pa.Table]],
 ) -> None:
     """Write tables of one schema, each with its results to the right."""
-    added = map(pa.Field.with_name, RESULTS, added_names(schema.names))
+    added = map(pa.Field.with_name, ours, added_names(schema.names, ours.names))
     wider = pa.schema([*schema, *added], schema.metadata)
     tables = (pa.table(own.columns + found.columns, schema=wider) for own, found in pairs)
     write_tables(sink, format, wider, tables)

@@ -108,11 +108,11 @@ class Workbook(RecordFile):
 
     def _added_cells(self, results: Results) -> Iterator[tuple[int, Row]]:
         if self._sheet.header_row:
-            yield self._sheet.header_row, columns.added_names(self.columns)
+            yield self._sheet.header_row, columns.added_names(self.columns, results(0).column_names)
         for start in range(0, len(self._row_numbers), _BATCH_ROWS):
             numbers = self._row_numbers[start : start + _BATCH_ROWS]
             for number, result in zip(numbers, results(len(numbers)).to_pylist(), strict=True):
-                yield number, list(result.values())
+                yield number, [value_text(x) if isinstance(x, list) else x for x in result.values()]
 
     def write(self, sink: IO[bytes], results: Results) -> None:
         """Only the sheet's XML changes, so formulas, styles, charts and other sheets survive."""

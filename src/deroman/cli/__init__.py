@@ -16,6 +16,7 @@ COMMANDS = (
     "convert",
     "run",
     "explain",
+    "romanize",
     "evaluate",
     "train",
     "queries",

@@ -8,7 +8,13 @@ from typing import Any
 import click
 
 from deroman.cli.input_options import input_options
-from deroman.cli.language_options import adapt_option, lang_option, words_option
+from deroman.cli.language_options import (
+    adapt_option,
+    analyze_option,
+    lang_option,
+    punctuation_option,
+    words_option,
+)
 
 _MAX_NOTES = 5
 
@@ -25,6 +31,8 @@ _MAX_NOTES = 5
 @lang_option
 @adapt_option
 @words_option
+@punctuation_option
+@analyze_option
 @input_options
 def convert(
     file: str | None,
@@ -33,6 +41,8 @@ def convert(
     lang: str,
     adapt: bool,
     words: Path | None,
+    arabic_punctuation: bool,
+    analyze: bool,
     **read_options: Any,
 ) -> None:
     """Convert text, a table, a chat export or a folder.
@@ -60,7 +70,7 @@ def convert(
         notes = convert_file(
             locate(file) if file and file != "-" else None,
             locate(output) if output and output != "-" else None,
-            Options(lang, adapt, read_words(words)),
+            Options(lang, adapt, read_words(words), arabic_punctuation, analyze),
             ReadOptions(**read_options),
             force=force,
         )

@@ -19,3 +19,13 @@ words_option = click.option(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Your own readings, and words to leave alone.",
 )
+punctuation_option = click.option(
+    "--arabic-punctuation/--no-arabic-punctuation",
+    default=False,
+    help="Write the Arabic comma, semicolon and question mark in Arabic stretches.",
+)
+analyze_option = click.option(
+    "--analyze/--no-analyze",
+    default=False,
+    help="Add the column words: each word's place, reading and alternatives.",
+)

@@ -8,14 +8,20 @@ import click
 from click.core import ParameterSource
 
 from deroman.cli.input_options import input_options
-from deroman.cli.language_options import adapt_option, lang_option, words_option
+from deroman.cli.language_options import (
+    adapt_option,
+    analyze_option,
+    lang_option,
+    punctuation_option,
+    words_option,
+)
 
 if TYPE_CHECKING:
     from deroman.normalize.formats.options import ReadOptions
     from deroman.normalize.options import Options
 
 DEFAULT_STORE = "data"
-_CONVERTING = ("lang", "adapt", "words")
+_CONVERTING = ("lang", "adapt", "words", "arabic_punctuation", "analyze")
 
 
 def _existing(
@@ -39,6 +45,8 @@ def _existing(
 @lang_option
 @adapt_option
 @words_option
+@punctuation_option
+@analyze_option
 @input_options
 @click.option("--rebuild", is_flag=True, help="Convert every post of the store again.")
 @click.option(
@@ -107,10 +115,17 @@ def run(
 
 
 def _options(
-    lang: str, adapt: bool, words: Path | None, **reading: Any
+    lang: str,
+    adapt: bool,
+    words: Path | None,
+    arabic_punctuation: bool,
+    analyze: bool,
+    **reading: Any,
 ) -> tuple["Options", "ReadOptions"]:
     from deroman.normalize.candidates.user_words import read_words
     from deroman.normalize.formats.options import ReadOptions
     from deroman.normalize.options import Options
 
-    return Options(lang, adapt, read_words(words)), ReadOptions(**reading)
+    return Options(lang, adapt, read_words(words), arabic_punctuation, analyze), ReadOptions(
+        **reading
+    )

@@ -23,9 +23,9 @@ def small_blocks(monkeypatch):
 @pytest.fixture
 def heard(monkeypatch):
     """Each call of the converter, as the (author, text) pairs that it was given."""
-    calls, convert_batches = [], results.convert_batches
+    calls, convert_batches = [], results.Converter.convert_batches
 
-    def listening(batches, options, progress):
+    def listening(converter, batches, progress):
         batches = list(batches)
         calls.append(
             [
@@ -34,7 +34,7 @@ def heard(monkeypatch):
                 for row, text in enumerate(texts.to_pylist())
             ]
         )
-        return convert_batches(batches, options, progress)
+        return convert_batches(converter, batches, progress)
 
-    monkeypatch.setattr(results, "convert_batches", listening)
+    monkeypatch.setattr(results.Converter, "convert_batches", listening)
     return calls

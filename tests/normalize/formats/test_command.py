@@ -90,14 +90,14 @@ def test_an_interrupted_write_leaves_what_was_there():
 
 @pytest.mark.parametrize("changed", ["privet\n", "privet\n" * 3])
 def test_an_input_that_changes_meanwhile_is_an_error(changed, monkeypatch):
-    path, convert_batches = write("posts.txt", "privet\n" * 2), results.convert_batches
+    path, convert_batches = write("posts.txt", "privet\n" * 2), results.Converter.convert_batches
 
-    def meddling(batches, options, progress):
+    def meddling(converter, batches, progress):
         batches = list(batches)
         write(path, changed)
-        return convert_batches(batches, options, progress)
+        return convert_batches(converter, batches, progress)
 
-    monkeypatch.setattr(results, "convert_batches", meddling)
+    monkeypatch.setattr(results.Converter, "convert_batches", meddling)
     with pytest.raises(DeromanError, match="changed while"):
         convert(path)
     assert list(Path().iterdir()) == [path]

@@ -2,7 +2,7 @@ import pyarrow as pa
 
 from deroman.flows.publish.doubts import DOUBTFUL
 from deroman.flows.publish.report.samples import marked
-from deroman.normalize.decoding.explanation import explain
+from deroman.normalize.converter import Converter
 from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
 
@@ -14,7 +14,9 @@ def sample(text, native, options=None):
 def test_doubtful_words_are_marked_on_both_sides():
     text, options = "spasibo bolshoe <user>, zhzcha tycsh krywz", Options("ru")
     native = engine_for(options).convert(pa.array([text])).posts["native"][0].as_py()
-    doubtful = [w.typed for w in explain(text, options) if w.readings[0].probability < DOUBTFUL]
+    doubtful = [
+        w.typed for w in Converter.of(options).explain(text) if w.readings[0].probability < DOUBTFUL
+    ]
     assert doubtful and "spasibo" not in doubtful
 
     found = sample(text, native, options)
