@@ -1,10 +1,10 @@
-"""What correcting a review sheet is worth, through the commands that a user would type.
+"""What correcting a review sheet is worth.
 
     python benchmarks/review_loop.py GOLD.tsv --lang aeb
 
 The gold set is cut in two. One half goes into a store, and its sheet is "corrected" from the
 references. A pack trained on that sheet is scored on the other half, and thrown away. For
-comparison, so is a pack trained on as many posts drawn at random.
+comparison, so are packs trained on as many posts drawn at random, and on a few.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from deroman.normalize.evaluation.references import evaluate_file
 from deroman.normalize.formats.posts import read_columns
 from deroman.normalize.formats.tables.writers import write_table
 from deroman.normalize.options import Options
+from deroman.normalize.training.custom import Material, train_pack
 
 
 def deroman(*arguments):
@@ -52,6 +53,8 @@ def main():
     parser.add_argument("gold", type=Path, help="a table with the columns text and reference")
     parser.add_argument("--lang", default="aeb")
     parser.add_argument("--posts", type=int, default=300)
+    parser.add_argument("--small", type=int, nargs="*", default=[5, 40], help="more random sheets")
+    parser.add_argument("--no-store", action="store_true", help="only the random sheets")
     parser.add_argument("--seed", type=int, default=0, help="decides the halves")
     given = parser.parse_args()
     gold = read_columns(given.gold)
@@ -60,25 +63,27 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         posts, test, store = folder / "posts.jsonl", folder / "test.tsv", folder / "store"
-        sheets = {"review": folder / "review.csv", "random": folder / "random.csv"}
+        sheets = {f"random-{n}": folder / f"random-{n}.csv" for n in (*given.small, given.posts)}
         write_table(posts, seen.drop_columns("reference"))
         write_table(test, held_out)
-        write_table(sheets["random"], seen[: given.posts])
-        deroman("run", posts, "--store", store, "--lang", given.lang)
-        deroman("export", "--store", store, "--review", given.posts, "-o", sheets["review"])
-        correct(sheets["review"], seen)
+        for size in {*given.small, given.posts}:
+            write_table(sheets[f"random-{size}"], seen[:size])
+        if not given.no_store:
+            sheets["review"] = folder / "review.csv"
+            deroman("run", posts, "--store", store, "--lang", given.lang)
+            deroman("export", "--store", store, "--review", given.posts, "-o", sheets["review"])
+            correct(sheets["review"], seen)
 
         before = error_rate(test, given.lang)
         print(f"{given.lang} on {len(held_out)} held-out posts: CER {before:.2f}%", flush=True)
         for name, sheet in sheets.items():
-            deroman("train", "--extend", given.lang, "--pairs", sheet, "-o", folder / name)
+            train_pack(Material(extend=given.lang, pairs=[sheet]), folder / name)
             after = error_rate(test, folder / name)
-            own = deroman("evaluate", sheet, "--lang", given.lang).split("  ")[0]
             texts = read_columns(sheet)["text"].to_pylist()
             words = len(" ".join(texts).split())
             print(
-                f"{name} sheet, {len(texts)} posts, {words:,} words, {own}: "
-                f"held-out CER {after:.2f}%, {1 - after / before:.0%} lower",
+                f"{name} sheet, {len(texts)} posts, {words:,} words: "
+                f"held-out CER {after:.2f}%, {1 - after / before:.1%} lower",
                 flush=True,
             )
 

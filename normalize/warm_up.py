@@ -20,7 +20,7 @@ from deroman.normalize.adaptation.prior import AuthorPrior
 from deroman.normalize.candidates.pruning import Latin, prune
 from deroman.normalize.candidates.records import Candidates, Readings
 from deroman.normalize.decoding.best_path import best_path
-from deroman.normalize.decoding.confidence import confidences
+from deroman.normalize.decoding.confidence import post_features
 from deroman.normalize.decoding.lattice import Lattice, Parsed, build_lattice
 from deroman.normalize.decoding.rendering import Lettering, Path, render
 from deroman.normalize.text.batch import Batch
@@ -56,7 +56,7 @@ def _compile_later_steps() -> None:
     lattice = Lattice(first, ints, ints, floats, Ragged(ints, first), first, floats, truths, 0.0)
     lettering = Lettering.of("", Folding(ints, octets), longs, truths)
     render(Batch(text, octets), tokens, Path(ints, ints), candidates, lettering)
-    confidences(lattice, first, floats, floats, best_path(lattice, floats))
+    post_features(lattice, first, candidates, floats, best_path(lattice, floats))
     prior = AuthorPrior(
         octets, doubles, Schools(doubles, np.zeros((1, 0)), np.zeros((0, 1)), longs), doubles
     )

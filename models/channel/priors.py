@@ -27,6 +27,7 @@ NOTHING = "∅"
 GAP = "+"
 DOUBLED = "doubled"
 _LONGEST_DOUBLED = 4
+_ADDED = 0.5  # the weight of a letter's added spellings, against all that it had
 _CONTEXT = re.compile(r"(?P<last>last)? ?(?:after (?P<after>\S+))?")
 _WEIGHTED = re.compile(r"(?P<typed>.+)=(?P<weight>[\d.]+(e-?\d+)?)")
 
@@ -127,10 +128,35 @@ def prior_emission(
     letter = np.array([number for number, _ in events], np.uint8)
     table = normalized(np.stack([mixed[event] for event in events]) + 1e-12, letter)
     base = normalized((table * (usage + 1e-9)[letter]).sum(axis=(1, 2)), letter)
+    return Emission([typed for _, typed in events], letter, *_in_every_context(table, letter), base)
+
+
+def with_rules(
+    emission: Emission, rules: Sequence[Rule], alphabet: Alphabet, usage: Array
+) -> Emission:
+    """Add spellings to a model, which keeps all of its own. `usage` is as for `prior_emission`."""
+    added = _probabilities(rules, alphabet)
+    own = list(zip(emission.letter.tolist(), emission.typed, strict=True))
+    events = sorted({*own, *added}, key=lambda event: (event[0] == 0, event))
+    letter = np.array([number for number, _ in events], np.uint8)
+    size, spellings = len(alphabet) + 1, np.count_nonzero(letter)
+    table = _ADDED * np.stack([added.get(event, np.zeros((size, 2))) for event in events])
+    places = (usage + 1e-9) / (usage + 1e-9).sum(axis=(1, 2), keepdims=True)
+    base = (table * places[letter]).sum(axis=(1, 2))
+    spelling, insertion = _in_every_context(table, letter)
+    rows = np.array([events.index(event) for event in own])
+    base[rows] += emission.base
+    spelling[rows[rows < spellings]] += emission.spelling
+    insertion[rows[rows >= spellings] - spellings] += emission.insertion
+    tables = normalized(spelling, letter[:spellings]), normalized(insertion, letter[spellings:])
+    return Emission([typed for _, typed in events], letter, *tables, normalized(base, letter))
+
+
+def _in_every_context(table: Array, letter: Array) -> tuple[Array, Array]:
+    """An emission model's two tables, from one by event, previous letter and being last."""
+    next_is_end = (np.arange(table.shape[1]) == 0).astype(int)
     spelling = table[letter > 0][:, :, None, :].repeat(2, axis=2)
-    next_is_end = (np.arange(size) == 0).astype(int)
-    insertion = table[letter == 0][:, :, next_is_end, None].repeat(2, axis=3)
-    return Emission([typed for _, typed in events], letter, spelling, insertion, base)
+    return spelling, table[letter == 0][:, :, next_is_end, None].repeat(2, axis=3)
 
 
 def _probabilities(rules: Sequence[Rule], alphabet: Alphabet) -> dict[tuple[int, str], Array]:

@@ -18,7 +18,7 @@ from deroman.normalize.candidates.records import EXPLAINED, STAYS, Candidates, P
 from deroman.normalize.candidates.respelling import OwnAlphabet, Respeller
 from deroman.normalize.candidates.search import written_letters
 from deroman.normalize.decoding.best_path import best_path
-from deroman.normalize.decoding.confidence import confidences
+from deroman.normalize.decoding.confidence import Calibration, post_features
 from deroman.normalize.decoding.lattice import Parsed, build_lattice
 from deroman.normalize.decoding.punctuation import arabic_marks, with_stand_ins, without_stand_ins
 from deroman.normalize.decoding.rendering import Lettering, Path, render
@@ -124,6 +124,7 @@ class Decoder:
         self._cache = CandidateCache(self._generator, threads)
         phrases = [*self._generator.table.phrases, *user_table.phrases]
         self._phrases = PhraseFinder(self._generator.articles, phrases)
+        self._calibration = Calibration.of(emission.has_gaps, typing.detected_as)
         schools = {} if self.is_own else typing.schools
         self.prior = DirichletPrior(pack, OWN_STYLE if self.is_own else style, emission, schools)
         # A reading without an alignment has only a word's event, and takes a byte for each letter.
@@ -195,7 +196,8 @@ class Decoder:
         tokens, candidates, lattice = parsed
         node = best_path(lattice, posterior)
         path = Path(np.where(node < 0, node, lattice.candidate[node]), lattice.end[node])
-        confidence = confidences(lattice, tokens.first, candidates.score, posterior, node)
+        features = post_features(lattice, tokens.first, candidates, posterior, node)
+        confidence = self._calibration.confidences(features)
         if self.arabic_punctuation:
             heads = (node >= 0).nonzero()[0]
             kept = candidates.kind[path.candidate[heads]] >= STAYS

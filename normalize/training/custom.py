@@ -3,8 +3,7 @@
 import logging
 import re
 import tempfile
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,19 +11,21 @@ from pathlib import Path
 import numpy as np
 
 from deroman.models.arrays.files import read_lines
-from deroman.models.arrays.ragged import Ragged
+from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.channel.emission import Emission
 from deroman.models.channel.priors import (
+    GAP,
     PRIOR_KINDS,
     Rule,
     bundled_priors,
     prior_emission,
     read_prior,
     styled,
+    with_rules,
 )
 from deroman.models.errors import DeromanError
 from deroman.models.estimation.lexicons import letter_usage
-from deroman.models.language.word_table import JOINS, Entries, WordTable, read_entries, shares, zipf
+from deroman.models.language.word_table import Entries, WordTable, read_entries, shares, zipf
 from deroman.models.manifest import MANIFEST_FILE, Manifest, Style, script_of
 from deroman.models.pack import TABLE_FILE, Pack, emission_file, load_pack
 from deroman.models.registry import PACKS, bundled
@@ -36,6 +37,7 @@ from deroman.normalize.formats.posts import pieces, read_posts
 from deroman.normalize.options import Options
 from deroman.normalize.text.tokenizer import Tokenizer
 from deroman.normalize.training.arpa import Arpa
+from deroman.normalize.training.corrections import Corrections
 from deroman.normalize.training.decipherment import decipher
 from deroman.normalize.training.detector import write_own_detector
 from deroman.normalize.training.emissions import (
@@ -46,7 +48,8 @@ from deroman.normalize.training.emissions import (
     text_counts,
 )
 from deroman.normalize.training.language import add_language, copy_pack, find_letters
-from deroman.normalize.training.parallel import aligned_words
+from deroman.normalize.training.parallel import Pair, aligned_words
+from deroman.normalize.training.validation import Validation, split, validate
 from deroman.normalize.training.writing import is_pack_file, keyed, seal
 
 _log = logging.getLogger(__name__)
@@ -54,9 +57,11 @@ _log = logging.getLogger(__name__)
 _STYLE = "trained"
 _MIN_SAMPLE = 3000  # words: in fewer, seeing one says little about its frequency
 _PACK_STRENGTH = 100  # an extended pack's spellings, as counts for each letter
+_PAIR_WEIGHT = 0.2  # against those: at full weight, a sheet's accidents harm other words
+_MIN_ALIGNED = 150  # distinct words, for pairs to say anything of an extended pack's spellings
 _PROVEN_WITH_GAPS = "arz"
 _MAX_POSTS = 10_000
-_EARLIER_READINGS = 0.3  # a table's entry, in occurrences: one correction outweighs it
+_MAX_UNNAMED = 0.03  # of a text's letters, for prior files to be a whole way of typing
 
 
 @dataclass(frozen=True)
@@ -71,18 +76,30 @@ class Material:
 
 
 def train_pack(
-    material: Material, folder: Path, name: str | None = None, force: bool = False
+    material: Material,
+    folder: Path,
+    name: str | None = None,
+    force: bool = False,
+    report: Callable[[Validation], None] | None = None,
 ) -> Pack:
-    """The folder appears only when the pack is whole."""
+    """The folder appears only when the pack is whole.
+
+    When pairs extend a pack, `report` gets the error rates on some that a trial run holds out.
+    """
     if not (material.extend or material.native or material.arpa or material.pairs):
         raise DeromanError("give --native text, an --arpa model, --pairs, or a pack to --extend")
     folder = folder.resolve()
     _check_target(folder, force)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
-        staged = Path(scratch, "pack")
-        staged.mkdir()
-        _Trainer(material, staged).train(name, folder.name)
+        staged, trial = Path(scratch, "pack"), Path(scratch, "trial")
+        pairs = [pair for path in material.pairs for pair in _read_pairs(path)]
+        _Trainer(material, pairs, staged).train(name, folder.name)
+        seen, held_out = split(pairs)
+        if report and material.extend and held_out:
+            _log.info("training again without %d pairs, to test on them", len(held_out))
+            _Trainer(material, seen, trial).train(name, folder.name)
+            report(validate(held_out, load_pack(material.extend).folder, trial))
         if folder.exists():
             folder.rename(Path(scratch, "old"))
         staged.rename(folder)
@@ -99,17 +116,36 @@ def _check_target(folder: Path, force: bool) -> None:
 
 
 class _Trainer:
-    def __init__(self, material: Material, folder: Path) -> None:
+    def __init__(self, material: Material, pairs: list[Pair], folder: Path) -> None:
+        folder.mkdir()
         self._material, self._folder = material, folder
         self._base = load_pack(material.extend) if material.extend else None
         for prior in material.priors:
             if prior not in PRIOR_KINDS and not Path(prior).is_file():
                 raise DeromanError(f"--prior {prior}: neither a file nor {', '.join(PRIOR_KINDS)}")
         self._prior_files = [read_prior(Path(x)) for x in material.priors if x not in PRIOR_KINDS]
-        self._keeps_typing = self._base is not None and not material.priors
+        self._keeps_typing = self._base is not None and self._priors_only_add(self._base)
         self._deciphers = False
         self._posts = _read_posts(material.romanized)
-        self._sentences = [x for path in material.pairs for x in _read_pairs(path)]
+        self._sentences, self._references = pairs, [reference for _, reference in pairs]
+        self._corrections: Corrections | None = None
+        if self._base and self._keeps_typing and pairs:
+            engine = Engine(Options(str(self._base.folder), adapt=False))
+            self._corrections = corrections = Corrections(engine, pairs)
+            self._sentences, self._references = corrections.pairs, corrections.references
+
+    def _priors_only_add(self, base: Pack) -> bool:
+        """Whether they leave too many letters out to take the place of the pack's spellings."""
+        if not self._material.priors:
+            return True
+        if len(self._prior_files) < len(self._material.priors):
+            return False
+        named = {letter for rules in self._prior_files for rule in rules for letter in rule.native}
+        letters = base.alphabet.letters
+        if not named & {GAP, *letters}:
+            raise DeromanError(f"--prior names none of the pack's letters: {letters}")
+        usage = _usage(base).sum(axis=(1, 2))[1:]
+        return bool(usage[[x not in named for x in letters]].sum() > _MAX_UNNAMED * usage.sum())
 
     def train(self, name: str | None, default_name: str) -> None:
         manifest = self._language(name, default_name)
@@ -118,7 +154,7 @@ class _Trainer:
         WordTable.of(entries).save(self._folder / TABLE_FILE)
         _log.info("fitting the emission model")
         if self._base and self._keeps_typing:
-            self._refit(self._base, pairs)
+            manifest = self._refit(self._base, manifest, pairs)
         else:
             manifest = self._fit_afresh(manifest, pairs, learned)
         seal(self._folder, manifest)
@@ -127,7 +163,7 @@ class _Trainer:
         material = self._material
         _log.info("counting native words")
         lines = [line for path in material.native for line in read_lines(path)]
-        lines += [reference for _, reference in self._sentences]
+        lines += self._references
         arpa = Arpa(material.arpa) if material.arpa else None
         if self._base:
             manifest = copy_pack(self._base, self._folder)
@@ -139,7 +175,9 @@ class _Trainer:
             letters = find_letters([*lines, *(arpa.words[:50_000] if arpa else [])], named)
             manifest = Manifest(name or default_name, name or default_name, letters, {}, {})
             manifest = replace(manifest, script=script_of(letters[-1]))
-        return add_language(self._folder, manifest, lines, arpa) if lines or arpa else manifest
+        if not lines and not arpa:
+            return manifest
+        return add_language(self._folder, manifest, lines, arpa, not (material.native or arpa))
 
     def _words(self, pack: Pack) -> tuple[Entries, WordPairs, list[Rule]]:
         """The pack's table, the labelled words that are new, and the spellings seen in pairs."""
@@ -152,6 +190,7 @@ class _Trainer:
             for rank, typed in enumerate(table)
         }
         learned: list[Rule] = []
+        aligned: Entries = {}
         if self._sentences:
             _log.info("aligning the pairs")
             known = pack.spellings(pack.styles[0]).to_pylist() if self._keeps_typing else []
@@ -159,25 +198,41 @@ class _Trainer:
             tokenizer = Tokenizer(long_letters=long_letters)
             counted, learned = aligned_words(self._sentences, pack.alphabet, tokenizer, rules)
             words = sum(readings.total() for readings in counted.values())
-            for typed in sorted(counted.keys() - given.keys()):
-                given[typed] = _blended(counted[typed], entries.get(typed, {}))
-                seen = counted[typed].total() / max(words, _MIN_SAMPLE)
+            aligned = {typed: shares(dict(counted[typed])) for typed in sorted(counted)}
+            taught = self._corrections.entries(counted, entries) if self._corrections else aligned
+            for typed in taught.keys() - given.keys():
+                seen = (counted[typed].total() if typed in counted else 1) / max(words, _MIN_SAMPLE)
                 frequency[typed] = max(seen, frequency.get(typed, 0))
+            entries |= taught
         # An entry's rank is its weight against staying Latin.
         ranked = sorted((entries | given).items(), key=lambda entry: -frequency[entry[0]])
-        return dict(ranked), WordPairs.of([given], pack.alphabet), learned
+        if self._corrections:
+            weight = _PAIR_WEIGHT * self._corrections.trust
+            aligned = {
+                typed: {reading: share * weight for reading, share in readings.items()}
+                for typed, readings in aligned.items()
+                if len(aligned) >= _MIN_ALIGNED
+            }
+        return dict(ranked), WordPairs.of([aligned | given], pack.alphabet), learned
 
-    def _refit(self, base: Pack, pairs: WordPairs) -> None:
+    def _refit(self, base: Pack, manifest: Manifest, pairs: WordPairs) -> Manifest:
         engine = Engine(Options(str(base.folder), adapt=False))
         if len(base.styles) > 1:
             choice = Conversion(engine, Ragged.of(self._posts)).choice
         else:
             choice = np.zeros(len(self._posts), int)
-        for number, style in enumerate(base.styles):
+        styles = dict(manifest.styles)
+        for number, (style, typing) in enumerate(manifest.styles.items()):
+            prior = base.emission(style)
+            for rules in self._prior_files:
+                rules = styled(rules, typing.cased, _has_capitals(rules))
+                prior = with_rules(prior, rules, base.alphabet, _usage(base))
+                added = {rule.typed for rule in rules}.intersection(glyphs_of(prior))
+                styles[style] = replace(typing, glyphs=sorted({*styles[style].glyphs, *added}))
+            replace(manifest, styles=styles).save(self._folder)
             posts = [self._posts[at] for at in np.flatnonzero(choice == number)]
-            self._fit(
-                base.emission(style), _PACK_STRENGTH, style, None if number else pairs, posts, 3
-            )
+            self._fit(prior, _PACK_STRENGTH, style, None if number else pairs, posts, 3)
+        return replace(manifest, styles=styles)
 
     def _fit(
         self,
@@ -221,30 +276,28 @@ class _Trainer:
             priors += found
         if learned:
             priors.append((learned, 0.1 if priors else 1.0))
-        words, probabilities = pack.lexicons[0][0].likeliest(50_000)
         self._deciphers = not priors
         if self._deciphers:
             if not self._posts:
                 raise DeromanError("with no prior to start from, give --romanized text or --pairs")
             _log.info("deciphering")
+            words, probabilities = pack.lexicons[0][0].likeliest(50_000)
             priors = [(decipher(self._posts, words, probabilities, pack.alphabet), 1.0)]
-        shapes = [any(rule.typed != rule.typed.lower() for rule in rules) for rules, _ in priors]
+        shapes = [_has_capitals(rules) for rules, _ in priors]
         cased = any(shapes) and (_mixes_case(self._posts) if self._posts else all(shapes))
         mixture = [
             (styled(rules, cased, visual), share * (20 if cased and visual else 1))
             for (rules, share), visual in zip(priors, shapes, strict=True)
         ]
-        usage = letter_usage(words, probabilities, pack.alphabet)
-        return prior_emission(mixture, pack.alphabet, usage), cased
+        return prior_emission(mixture, pack.alphabet, _usage(pack)), cased
 
 
-def _blended(counted: Counter[str], earlier: dict[str, float]) -> dict[str, float]:
-    """Counts, with a table's earlier readings added. A proclitic stays one."""
-    weights = {reading: share * _EARLIER_READINGS for reading, share in earlier.items()}
-    for reading, count in counted.items():
-        reading = reading + JOINS if reading + JOINS in earlier else reading
-        weights[reading] = weights.get(reading, 0) + count
-    return shares(weights)
+def _usage(pack: Pack) -> Array:
+    return letter_usage(*pack.lexicons[0][0].likeliest(50_000), pack.alphabet)
+
+
+def _has_capitals(rules: Sequence[Rule]) -> bool:
+    return any(rule.typed != rule.typed.lower() for rule in rules)
 
 
 def _mixes_case(posts: Sequence[str]) -> bool:

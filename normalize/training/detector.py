@@ -19,7 +19,8 @@ from deroman.models.registry import bundled
 from deroman.normalize.langid.offers import classes_by_script
 
 _SAMPLES = 400_000
-_OWN_SAMPLES = 100_000
+_MIN_OWN_SAMPLES, _MAX_OWN_SAMPLES = 5000, 100_000
+_SAMPLES_PER_WORD = 20  # more than this say nothing new about a small lexicon
 _SAME_LANGUAGE = 0.8  # of a pack's posts that a bundled class must claim
 
 
@@ -61,22 +62,24 @@ def _trained(samples: Mapping[str, list[str]], random: np.random.Generator) -> D
 def write_own_detector(pack: Pack) -> list[str]:
     """Teach a user's pack to know its style. Returns the bundled classes of the same language."""
     random, (style,) = np.random.default_rng(0), pack.styles
-    own = _romanized(pack, style, _OWN_SAMPLES, random)
+    known_words = pack.lexicons[0][0].likeliest(_MAX_OWN_SAMPLES // _SAMPLES_PER_WORD)[0].size
+    count = max(_SAMPLES_PER_WORD * known_words, _MIN_OWN_SAMPLES)
+    own = _romanized(pack, style, count, random)
     samples = {"": own if pack.manifest.styles[style].cased else _recased(own, random)}
     known, scripts = bundled_detector(), classes_by_script()
     for lang in {manifest.script: lang for lang, manifest in bundled().items()}.values():
         rival = load_pack(lang)
-        words = _romanized(rival, rival.styles[0], _OWN_SAMPLES, random)
+        words = _romanized(rival, rival.styles[0], count, random)
         samples[rival.manifest.styles[rival.styles[0]].detected_as] = _recased(words, random)
     others = [x for x in known.classes if "/" not in x and x not in ("en", "fr")]
     for name, pool in {"en": ["en"], "fr": ["fr"], "others": others}.items():
-        letters, shares = latin_automaton(name).likeliest(_OWN_SAMPLES)
+        letters, shares = latin_automaton(name).likeliest(count)
         listed = dict(zip(LATIN_ALPHABET.decode(letters).to_list(), shares, strict=True))
-        samples[" ".join(pool)] = _recased(_draw(listed, _OWN_SAMPLES, random), random)
+        samples[" ".join(pool)] = _recased(_draw(listed, count, random), random)
     _trained(samples, random).save(pack.folder / DETECTOR_FILE)
-    posts = np.log(known.probabilities(Ragged.of(own[::25])) + 1e-4).reshape(
-        -1, 10, len(known.classes)
-    )
+    posts = np.log(
+        known.probabilities(Ragged.of(random.choice(own, 4000).tolist())) + 1e-4
+    ).reshape(-1, 10, len(known.classes))
     claims = [known.classes[at] for at in posts.sum(axis=1).argmax(axis=1)]
     groups = [*scripts.values(), *([name] for name in others)]
     return [x for group in groups if np.isin(claims, group).mean() > _SAME_LANGUAGE for x in group]

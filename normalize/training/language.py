@@ -70,7 +70,7 @@ def copy_pack(base: Pack, folder: Path) -> Manifest:
 
 
 def add_language(
-    folder: Path, manifest: Manifest, lines: Sequence[str], arpa: Arpa | None
+    folder: Path, manifest: Manifest, lines: Sequence[str], arpa: Arpa | None, are_pairs: bool
 ) -> Manifest:
     """Add a lexicon of the user's words. A new pack also gets its letter and word models."""
     vocabulary = Vocabulary(Alphabet(manifest.letters, manifest.variants))
@@ -95,7 +95,9 @@ def add_language(
         seen_once = np.count_nonzero((counts > 0) & (counts < 1))
         unseen = float(np.clip(seen_once / size, 0.03, 0.6))  # Good-Turing
         return replace(manifest, lexicons={file: 1 - unseen, LETTERS_FILE: unseen})
-    share = float(np.clip(size / (size + 30_000), 0.02, 0.4))
+    # Pairs are a sample of the very posts to convert. Other text may be a short list of words.
+    share = size / (size + 8000) if are_pairs else max(size / (size + 30_000), 0.02)
+    share = min(float(share), 0.4)
     older = {name: part * (1 - share) for name, part in manifest.lexicons.items()}
     first = next(iter(older))
     return replace(manifest, lexicons={first: older[first], file: share, **older})

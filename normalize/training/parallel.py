@@ -36,7 +36,7 @@ def aligned_words(
     """How often each typed word or phrase had each reading, and how letters were spelled."""
     readings: dict[str, Counter[str]] = defaultdict(Counter)
     pairs = []
-    for typed, native, latin in _words(list(sentences), alphabet, tokenizer):
+    for typed, native, latin in sentence_words(list(sentences), alphabet, tokenizer):
         for word in latin:
             readings[word][LATIN] += 1
         if typed and native and len(" ".join(typed + native)) < 2 * _LONGEST_SENTENCE:
@@ -52,7 +52,7 @@ def aligned_words(
     return readings, aligner.rules(counts)
 
 
-def _words(
+def sentence_words(
     sentences: list[Pair], alphabet: Alphabet, tokenizer: Tokenizer
 ) -> Iterator[tuple[list[str], list[str], list[str]]]:
     """Each sentence's typed and native words, and apart from them those that stayed Latin."""

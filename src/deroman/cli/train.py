@@ -37,6 +37,11 @@ def train(output: Path, name: str | None, force: bool, **material: Any) -> None:
       deroman train --extend aeb --pairs corrected.csv -o my-aeb
     """
     from deroman.normalize.training.custom import Material, train_pack
+    from deroman.normalize.training.validation import Validation
 
-    pack = train_pack(Material(**material), output, name, force)
+    def report(result: Validation) -> None:
+        rates = f"CER {result.before:.2%} before, {result.after:.2%} after"
+        click.echo(f"On {result.pairs:,} pairs held out of a trial run: {rates}")
+
+    pack = train_pack(Material(**material), output, name, force, report)
     click.echo(f"Wrote the pack {pack.version}. Use it with --lang {output}")
