@@ -44,9 +44,17 @@ class DirichletPrior:
         self._schools = SchoolMixture(schools, events, self._group)
         self._strength = np.full(GROUPS, settings.author_strength)
         self._strength[-1] = settings.author_latin_strength
+        self._last: tuple[bytes, AuthorPrior] | None = None
 
     def for_authors(self, counts: Array) -> AuthorPrior:
-        """The corpus's M-step: the posterior mean of each share, with the pack's as the prior."""
+        """Posts that come one at a time all have the same corpus, so its prior is kept."""
+        last, key = self._last, counts.tobytes()
+        if last is None or last[0] != key:
+            last = self._last = key, self._m_step(counts)
+        return last[1]
+
+    def _m_step(self, counts: Array) -> AuthorPrior:
+        """The corpus's: the posterior mean of each share, with the pack's as the prior."""
         strength = self._settings.corpus_strength
         totals = np.bincount(self._group, counts)[self._group]
         corpus = (counts + strength * self.base) / (totals + strength)

@@ -150,7 +150,8 @@ class Decoder:
 
     def lone_sign_users(self, batch: Batch, posts: Array, author: Array, history: History) -> Array:
         """For each of `posts`, whether its author types such a digit inside words too."""
-        if not self._lone_signs or author.max(initial=NO_AUTHOR) == NO_AUTHOR:
+        is_typed = any((batch.visible == ord(digit)).any() for digit in self._lone_signs)
+        if not is_typed or author.max(initial=NO_AUTHOR) == NO_AUTHOR:
             return np.zeros(len(posts), bool)
         data, uses = batch.visible, np.zeros(author.max() + 2)
         for digit in self._lone_signs:

@@ -115,7 +115,9 @@ class LanguageChooser:
 
         strays = np.append(np.zeros(self._offers), self._other_shares)
         share = min(1.0, _MAX_KNOWN_POSTS / max(corpus.sum(), 1))
-        return Known(_PRIOR_POSTS * self._prior + spread(corpus) * share, spread(writers), strays)
+        return Known(
+            _PRIOR_POSTS * self._prior + spread(corpus) * share, spread(writers), strays, []
+        )
 
     def guess(self, detected: Detected, writers: Writers, known: Known) -> tuple[Array, Array]:
         """Each post's likeliest offer, and whether that is likely enough to ask its decoder."""

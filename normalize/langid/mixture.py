@@ -23,6 +23,7 @@ class Known(NamedTuple):
     corpus: Array  # and the prior before any post
     writers: Array  # [writer, class]
     strays: Array  # each class's share of the posts in other languages
+    mixtures: list["_Mixture"]  # the last one fitted, which a lone post's likelihood cannot change
 
 
 class _Mixture(NamedTuple):
@@ -31,11 +32,7 @@ class _Mixture(NamedTuple):
     floor: Array  # [source, class]
 
 
-def beliefs(likelihood: Array, writers: Writers, known: Known, family: Array) -> Array:
-    """[post, class]. A row of zeros in `likelihood` is a post without words, and stays so.
-
-    `family` numbers each class's family: a script of ours, or all the other languages.
-    """
+def _mixture(likelihood: Array, writers: Writers, known: Known, family: Array) -> _Mixture:
     posts = _source_mixtures(likelihood, writers, known)
     # A minority of ours that is clearly there is not outvoted by the majority's sheer size.
     sizes = posts @ np.eye(family[-1] + 1)[family]
@@ -43,8 +40,18 @@ def beliefs(likelihood: Array, writers: Writers, known: Known, family: Array) ->
     boost[:, -1] = 1
     # Any source may hold a stray post in another language, and mangling is worse than missing.
     floor = np.outer(_STRAY * sizes.sum(axis=1), known.strays)
+    return _Mixture(posts, boost[:, family], np.maximum(known.corpus, floor))
+
+
+def beliefs(likelihood: Array, writers: Writers, known: Known, family: Array) -> Array:
+    """[post, class]. A row of zeros in `likelihood` is a post without words, and stays so.
+
+    `family` numbers each class's family: a script of ours, or all the other languages.
+    """
+    if len(likelihood) > 1 or not known.mixtures:
+        known.mixtures[:] = [_mixture(likelihood, writers, known, family)]
+    [mixture] = known.mixtures
     belief, order = np.empty_like(likelihood), writers.author.argsort(kind="stable")
-    mixture = _Mixture(posts, boost[:, family], np.maximum(known.corpus, floor))
     expected = np.empty_like(likelihood)
     _expect(likelihood, writers.source, mixture, expected)
     _believe(

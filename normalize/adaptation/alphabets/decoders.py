@@ -47,7 +47,13 @@ def own_decoder(
     texts = texts.take(np.arange(0, texts.size, len(texts.data) // _MAX_BYTES + 1))
     text = "\n".join(texts.to_list())[: 2 * _MAX_BYTES]
     signs, options = possible_signs(text), []
-    for choice in _choices(engine, likely, known[0] if known else None):
+    choices = _choices(engine, likely, known[0] if known else None)
+    if known and choices and len(text.split()) < _MIN_NEW_WORDS:
+        earlier = tuple(known[1].items())
+        letters, usual = _characters(earlier)
+        if {*signs, *filter(str.isalnum, text.lower())} <= letters | usual:  # nothing to learn
+            return choices[0], _decoder(engine, choices[0], earlier, usual, frozenset())
+    for choice in choices:
         pack, counts = engine.offered[choice][0], known[1] if known else {}
         signs |= {
             sign for sign, count in signs_of(counts).items() if count > 0.5 and not sign.isdigit()
@@ -72,6 +78,13 @@ def own_decoder(
     return choice, _decoder(
         engine, choice, tuple(counts.items()), frozenset(signs), frozenset(typed)
     )
+
+
+@lru_cache(maxsize=_KEPT_DECODERS)
+def _characters(counts: tuple[tuple[Event, float], ...]) -> tuple[frozenset[str], frozenset[str]]:
+    """The Latin letters and the signs that a writer is known to use."""
+    letters = frozenset(typed for (_, typed), _ in counts if typed.isalpha())
+    return letters, frozenset(learned_signs(dict(counts), []))
 
 
 @lru_cache(maxsize=_KEPT_DECODERS)
