@@ -23,8 +23,10 @@ _log = logging.getLogger(__name__)
 _KNOWN_TEXT, _MIN_KNOWN = 400, 0.4
 _HALF_TRUST = 1000  # words of pairs, at which they count for as much as the pack
 _MAX_ODDS = 10.0  # so that a clear context still has its say
-_MAX_DISTANCE = 0.65  # of its letters: further from the conversion, a reference is another post's
+# The share of letters that a reference has in common with the pack's conversion.
+_UNRELATED, _RELATED = 0.35, 0.6
 _MIN_COMPARED = 12  # letters; a shorter post may well be all wrong
+_SLIPPED = 0.1  # of a sheet's pairs, if unrelated, put the doubtful ones under suspicion too
 
 
 class Corrections:
@@ -38,11 +40,20 @@ class Corrections:
         self.pairs: list[Pair] = []
         """Those in the pack's first style, which is the one that its table is for."""
         self._outputs: list[str] = []
-        for pair, output, style in zip(pairs, self._converted(texts), choice, strict=True):
-            if style == 0 and _are_unrelated(output, pair[1]):
-                continue
+        outputs, is_other_style = (
+            self._converted(texts),
+            (choice > 0) & (choice < len(engine.choices)),
+        )
+        likeness, letters = np.array(
+            [_likeness(x, y) for x, (_, y) in zip(outputs, pairs, strict=True)]
+        ).T
+        is_unfit = ~is_other_style & (likeness < _UNRELATED) & (letters >= _MIN_COMPARED)
+        if is_unfit.sum() > max(_SLIPPED * len(pairs), 1):
+            is_unfit = ~is_other_style & (likeness < _RELATED)
+        for at in np.flatnonzero(~is_unfit).tolist():
+            pair, output = pairs[at], outputs[at]
             self.references.append(pair[1])
-            if not 0 < style < len(engine.choices):
+            if not is_other_style[at]:
                 self.pairs.append(pair)
                 self._outputs.append(output)
         words = sum(len(text.split()) for text, _ in self.pairs)
@@ -119,13 +130,12 @@ class Corrections:
         return list(_MIN_KNOWN + _KNOWN_TEXT * np.minimum(frequency, 0.01))
 
 
-def _are_unrelated(output: str, reference: str) -> bool:
-    """Latin words say nothing: that the pack left them may be the very thing corrected."""
+def _likeness(output: str, reference: str) -> tuple[float, int]:
+    """The share of native letters in common, and how many the shorter side has."""
     sides = [comparable_words(text) for text in (output, reference)]
     ours, theirs = ("".join(x for x in words if not x.isascii()) for words in sides)
-    shorter, longer = sorted(map(len, (ours, theirs)))
     shared = Levenshtein.similarity(ours, theirs)
-    return shorter >= _MIN_COMPARED and shared < (1 - _MAX_DISTANCE) * (shorter + longer) / 2
+    return 2 * shared / max(len(ours + theirs), 1), min(len(ours), len(theirs))
 
 
 def _without_proclitics(

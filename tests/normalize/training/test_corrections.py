@@ -64,3 +64,18 @@ def test_a_prior_for_another_script_is_refused(examples, tmp_path):
     material = Material(extend="ru", priors=[str(examples / "greek" / "prior.tsv")])
     with pytest.raises(deroman.DeromanError, match="none of the pack's letters"):
         train_pack(material, tmp_path / "mine")
+
+
+def test_a_sheet_whose_rows_have_slipped_teaches_nothing(tmp_path, caplog):
+    texts = [
+        "zavtra budet holodno",
+        "kupi hleba i moloka",
+        "poezd uzhe otpravilsya",
+        "ladno",
+        "poka",
+    ]
+    natives = deroman.convert(texts, "ru")
+    pairs = zip(texts, [*natives[1:], natives[0]], strict=True)
+    pack = train_pack(Material(extend="ru", pairs=[sheet(tmp_path, pairs)]), tmp_path / "mine")
+    assert deroman.convert(texts, pack.folder) == natives
+    assert "left out 5 pairs" in caplog.text
