@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from deroman.models.arrays.ragged import Array, Ragged, numbers_to_arrow, offsets_of
-from deroman.normalize.candidates.records import NATIVE, STAYS
+from deroman.normalize.candidates.records import ARTICLE, NATIVE, PROCLITIC, STAYS
 from deroman.normalize.decoding.best_path import best_path
 from deroman.normalize.decoding.decoder import Decoder
 from deroman.normalize.decoding.lattice import Parsed
@@ -35,31 +35,34 @@ def decoded_words(batch: Batch, parsed: Parsed, posterior: Array, decoder: Decod
     token = lattice.first_node.searchsorted(rivals, "right") - 1
     same_span = (chosen[token] >= 0) & (lattice.end[rivals] == lattice.end[chosen[token]])
     rivals, word = rivals[same_span], heads.searchsorted(token[same_span])
-    # To stay as a foreign word and to stay as a code are one reading.
-    is_twin = kept[word] & (candidates.kind[lattice.candidate[rivals]] >= STAYS)
+    # One text is one reading, be it a proclitic or a word, or kept as foreign or as a code.
+    own, other = (candidates.text.take(lattice.candidate[x]) for x in (nodes[word], rivals))
+    is_twin = own.hashes() == other.hashes()
     probability = posterior[nodes].astype(np.float64)
-    probability[word[is_twin]] += posterior[rivals[is_twin]]
+    np.add.at(probability, word[is_twin], posterior[rivals[is_twin]])
     rivals, word = rivals[~is_twin], word[~is_twin]
     rivals = rivals[(word - posterior[rivals] / 2).argsort(kind="stable")]
 
-    def written(some: Array, start: Array, end: Array) -> Ragged:
-        """Each node is rendered as a post of its own, which is every second row of `text`."""
+    def written(some: Array, start: Array, end: Array, stop: Array) -> Ragged:
+        """Each node is rendered as a post of its own, every second row of `text`, up to `stop`."""
         rows = np.arange(len(some) + 1)
-        text = Ragged(batch.text.data, np.stack([start, end + 1], axis=1).ravel())
+        text = Ragged(batch.text.data, np.stack([start, stop + 1], axis=1).ravel())
         alone = Tokens(2 * rows[:-1], rows, start, end, np.full(len(some), APART, np.uint8))
         path = Path(lattice.candidate[some], rows[1:].astype(np.int32))
         return render(Batch(text, batch.visible), alone, path, candidates, decoder.lettering)[0]
 
-    native = written(nodes, start, end)
-    rival_columns = written(rivals, start[word], end[word]), posterior[rivals]
-    alternatives = _readings(np.bincount(word, minlength=len(heads)), *rival_columns)
-    # A proclitic's span takes in the space that is dropped after it.
+    # A proclitic's span takes in the space that is dropped after it, which other readings keep.
     joins = ((kind != NATIVE) & ~kept)[:-1] & ~kept[1:] & (tokens.link[heads[1:]] != APART)
-    end[:-1][joins] = start[1:][joins]
+    stop = end.copy()
+    stop[:-1][joins] = start[1:][joins]
+    is_proclitic = np.isin(candidates.kind[lattice.candidate[rivals]], (PROCLITIC, ARTICLE))
+    native = written(nodes, start, end, end)
+    others = written(rivals, start[word], end[word], np.where(is_proclitic, end[word], stop[word]))
+    alternatives = _readings(np.bincount(word, minlength=len(heads)), others, posterior[rivals])
 
     lang = decoder.pack.lang
     origin = batch.text.offsets[tokens.posts]
-    spans = _in_characters(batch, origin.repeat(np.diff(first)), start, end)
+    spans = _in_characters(batch, origin.repeat(np.diff(first)), start, stop)
     words = _words(spans, native, lang, kept, probability, alternatives)
     if decoder.arabic_punctuation:
         marks = arabic_marks(batch, tokens, heads, kept)

@@ -62,8 +62,14 @@ def test_also_beside_a_writer_with_an_alphabet_and_in_a_spooled_stream(monkeypat
     assert list(map(rebuilt, texts, table["words"].to_pylist())) == table["native"].to_pylist()
 
 
+def test_a_proclitic_takes_in_its_space_and_is_listed_once():
+    word = deroman.explain("w ana fel beit", "arz")[0]
+    assert (word.typed, word.readings[0].native) == ("w ", "و")
+    assert "و" not in [reading.native.strip() for reading in word.readings[1:]]
+
+
 def test_a_post_that_is_left_alone_lists_its_words_as_kept():
-    [row] = deroman.analyze(["see you at the station tomorrow", None]).to_pylist()[:1]
+    [row] = deroman.analyze(["see you at the station tomorrow"]).to_pylist()
     assert [(x["native"], x["kept"]) for x in row["words"][:2]] == [("see", True), ("you", True)]
 
 
