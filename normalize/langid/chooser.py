@@ -64,6 +64,7 @@ class LanguageChooser:
             np.full(len(offers), _OURS / len(offers)), (1 - _OURS) * self._other_shares
         )
         scripts = sorted({offer.script for offer in offers})
+        self._is_named = len(scripts) == 1
         families = [scripts.index(offer.script) for offer in offers]
         self._family = np.array(families + [len(scripts)] * len(odds))
         # A column is a kind of post: its main class, and the shares of English and French words.
@@ -121,7 +122,7 @@ class LanguageChooser:
 
     def guess(self, detected: Detected, writers: Writers, known: Known) -> tuple[Array, Array]:
         """Each post's likeliest offer, and whether that is likely enough to ask its decoder."""
-        ours = beliefs(detected.likelihood, writers, known, self._family)[:, : self._offers]
+        ours = self._beliefs(detected, writers, known)
         return ours.argmax(axis=1), ours.sum(axis=1) > _WORTH_ASKING
 
     def confirm(
@@ -143,9 +144,16 @@ class LanguageChooser:
         surplus = np.where(asked, evidence, 0)
         likelihood[:, :offers] *= np.exp(np.clip(_TRUST * surplus, -20, 20))[:, None]
         likelihood[:, -1] = best * np.exp(np.clip(-_TRUST_AGAINST_UNKNOWN * surplus, -30, 30))
-        ours = beliefs(likelihood, writers, known, self._family)[:, :offers].sum(axis=1)
+        ours = self._beliefs(detected._replace(likelihood=likelihood), writers, known).sum(axis=1)
         confirmed: Array = asked & (ours > 0.5)
         return confirmed
+
+    def _beliefs(self, detected: Detected, writers: Writers, known: Known) -> Array:
+        """[post, offer]"""
+        # Once the user has named a language, no list of single words shows that there are others.
+        is_weak = (detected.words == 1) & self._is_named
+        votes = np.where(is_weak, self._offers, len(self._family))
+        return beliefs(detected.likelihood, votes, writers, known, self._family)[:, : self._offers]
 
 
 @kernel

@@ -32,8 +32,10 @@ class _Mixture(NamedTuple):
     floor: Array  # [source, class]
 
 
-def _mixture(likelihood: Array, writers: Writers, known: Known, family: Array) -> _Mixture:
-    posts = _source_mixtures(likelihood, writers, known)
+def _mixture(
+    likelihood: Array, votes: Array, writers: Writers, known: Known, family: Array
+) -> _Mixture:
+    posts = _source_mixtures(likelihood, votes, writers, known)
     # A minority of ours that is clearly there is not outvoted by the majority's sheer size.
     sizes = posts @ np.eye(family[-1] + 1)[family]
     boost = np.maximum(1, sizes.sum(axis=1, keepdims=True) / (sizes + _CLEARLY_THERE) / 2)
@@ -43,13 +45,16 @@ def _mixture(likelihood: Array, writers: Writers, known: Known, family: Array) -
     return _Mixture(posts, boost[:, family], np.maximum(known.corpus, floor))
 
 
-def beliefs(likelihood: Array, writers: Writers, known: Known, family: Array) -> Array:
+def beliefs(
+    likelihood: Array, votes: Array, writers: Writers, known: Known, family: Array
+) -> Array:
     """[post, class]. A row of zeros in `likelihood` is a post without words, and stays so.
 
+    A post adds to its source's mixture only in its first so many classes, which `votes` gives.
     `family` numbers each class's family: a script of ours, or all the other languages.
     """
     if len(likelihood) > 1 or not known.mixtures:
-        known.mixtures[:] = [_mixture(likelihood, writers, known, family)]
+        known.mixtures[:] = [_mixture(likelihood, votes, writers, known, family)]
     [mixture] = known.mixtures
     belief, order = np.empty_like(likelihood), writers.author.argsort(kind="stable")
     expected = np.empty_like(likelihood)
@@ -66,7 +71,7 @@ def beliefs(likelihood: Array, writers: Writers, known: Known, family: Array) ->
     return belief
 
 
-def _source_mixtures(likelihood: Array, writers: Writers, known: Known) -> Array:
+def _source_mixtures(likelihood: Array, votes: Array, writers: Writers, known: Known) -> Array:
     """EM for each source's number of posts in each class, on a sample of a large source's."""
     earlier = np.zeros((writers.sources, len(known.corpus)))
     earlier[: len(known.writers)] = known.writers[: writers.sources]
@@ -75,7 +80,7 @@ def _source_mixtures(likelihood: Array, writers: Writers, known: Known) -> Array
     mixture = known.corpus + earlier
     for _ in range(_STEPS if len(likelihood) > 1 else 0):
         counts = np.zeros_like(mixture)
-        _count(likelihood, writers.source, strides, mixture, counts)
+        _count(likelihood, votes, writers.source, strides, mixture, counts)
         overall = counts.sum(axis=0) / max(counts.sum(), 1)
         mixture = (
             known.corpus
@@ -87,7 +92,9 @@ def _source_mixtures(likelihood: Array, writers: Writers, known: Known) -> Array
 
 
 @kernel
-def _count(likelihood: Array, source: Array, strides: Array, mixture: Array, counts: Array) -> None:
+def _count(
+    likelihood: Array, votes: Array, source: Array, strides: Array, mixture: Array, counts: Array
+) -> None:
     """Add to `counts[source]` the beliefs of every so many posts, under `mixture[source]`."""
     for post in range(len(source)):
         own, stride = source[post], strides[source[post]]
@@ -95,7 +102,7 @@ def _count(likelihood: Array, source: Array, strides: Array, mixture: Array, cou
             total = 1e-300
             for label in range(counts.shape[1]):
                 total += likelihood[post, label] * mixture[own, label]
-            for label in range(counts.shape[1]):
+            for label in range(votes[post]):
                 counts[own, label] += (
                     likelihood[post, label] * mixture[own, label] * (stride / total)
                 )

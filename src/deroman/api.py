@@ -49,8 +49,6 @@ def convert(
     >>> convert(["ana 3ayez aroo7", None], lang="arz")
     ['أنا عايز أروح', None]
     """
-    if isinstance(authors, str) and isinstance(text, list | tuple) and len(authors) == len(text):
-        authors = list(authors)  # a letter for each text
     return _converter(lang, choices).convert(text, authors=authors)
 
 

@@ -95,23 +95,23 @@ def test_a_related_language_is_not_deciphered(lang):
 def test_a_school_lends_its_other_habits():
     german = ["ja schiwu w Moskwe", "tschto ty chotschesch", "wsjo choroscho"]
     english = ["ya zhivu v Moskve", "chto ty khochesh", "vsyo khorosho"]
-    natives = deroman.convert([*german, "eto zena", *english, "eto zena"], "ru", authors="aaaabbbb")
+    natives = deroman.convert([*german, "eto zena", *english, "eto zena"], "ru", authors=[*"aaaabbbb"])
     assert natives[3::4] == ["это цена", "это жена"]
 
 
 def test_a_digit_alone_is_a_word_only_for_those_who_spell_with_it():
     posts = ["9 ne znayu", "budu v 9 utra", "u men9 net vremeni", "dl9 teb9"]
-    natives = deroman.convert(posts + posts[:1], "ru", authors="aaaab")
+    natives = deroman.convert(posts + posts[:1], "ru", authors=[*"aaaab"])
     assert natives[:2] == ["я не знаю", "буду в 9 утра"]
     assert natives[-1] == "9 не знаю"
 
 
 def test_a_function_word_that_keeps_standing_alone_is_the_authors_own():
     posts = ["ma fi she hon", "baddak she tene", "kel she mni7", "ma 3melt she lyom", "wala she"]
-    natives = deroman.convert(posts + posts[:1], "apc", authors="aaaaab")
+    natives = deroman.convert(posts + posts[:1], "apc", authors=[*"aaaaab"])
     assert ["she" in native for native in natives] == [False] * 5 + [True]
 
 
 def test_native_posts_show_how_their_author_spells():
     texts = ["какой пыл", "весь его пыл угас", "tot pil", "он пил чай", "tot pil"]
-    assert deroman.convert(texts, "ru", authors="aaabb")[2::2] == ["тот пыл", "тот пил"]
+    assert deroman.convert(texts, "ru", authors=[*"aaabb"])[2::2] == ["тот пыл", "тот пил"]

@@ -36,7 +36,18 @@ def test_another_language_keeps_every_word_among_ours(host, text, request):
 
 def test_no_interjection_turns_arabic_in_an_english_chat():
     texts = [*ENGLISH, "blah blah blah", "meh", "hmm nah"]
-    assert deroman.convert(texts) == texts == deroman.convert(texts, authors="ababab")
+    assert deroman.convert(texts) == texts == deroman.convert(texts, authors=[*"ababab"])
+
+
+def test_words_on_their_own_are_in_the_language_that_is_named():
+    assert deroman.convert(["kosa"] * 10, "ru") == ["коса"] * 10
+    assert deroman.convert(["da", "kot", "da", "sok"], "ru") == ["да", "кот", "да", "сок"]
+
+
+@pytest.mark.parametrize("lang", ["ru", "arz"])
+def test_naming_a_language_does_not_claim_an_english_chat(lang):
+    texts = [*ENGLISH * 3, "blah", "meh", "nah", "yeah", "lol", "ok", "hmm"]
+    assert deroman.convert(texts, lang) == texts
 
 
 def test_a_small_minority_keeps_even_its_short_posts():
