@@ -17,7 +17,8 @@ from deroman.normalize.training.custom import Material, train_pack
 
 TOLERANCE = 0.003
 ABLATED_SETS = ["ru-chat", "ru-notes", "ru-volapuk", "arz-tweets"]
-CORRECTED_BY_PEOPLE = {"arq-comments", "aeb-tarc"}
+CORRECTED_BY_PEOPLE = {"apc-harfi", "arq-comments", "aeb-tarc"}
+GUARDED_SETS = [*GOLD_SETS, "arz-words-25-writers", "ru-authors", "ru-classmates"]
 
 
 def rates(result):
@@ -33,8 +34,18 @@ def against_peers(data):
             for peer in peers.PEERS["ru" if lang == "ru" else "ar"]
         ]
         labels = "the set's authors" if name in CORRECTED_BY_PEOPLE else "model-labelled"
+        labels = "the original tweets" if name == "afb-typed" else labels
         rows.append([name, labels, rates(scored(posts, lang)), ", ".join(theirs)])
     print_table(["Set", "References", "deroman, CER / WER", "Peers, CER / WER"], rows)
+
+
+def by_half(data):
+    rows = []
+    for name in GOLD_SETS:
+        posts = gold(data, name)
+        native = measures.converted(posts.texts, posts.authors, language_of(name))["native"]
+        rows.append([name, *(rates(score(native[x::2], posts.references[x::2])) for x in (0, 1))])
+    print_table(["CER / WER", "Tuning half", "Other half"], rows)
 
 
 def by_option(data):
@@ -116,7 +127,9 @@ def ablation(data):
 
 
 def measured_rates(data):
-    return {name: round(scored(gold(data, name), language_of(name)).cer, 4) for name in GOLD_SETS}
+    sets = {name: gold(data, name) for name in GUARDED_SETS}
+    sets["apc-atar-words"] = measures.held_out_pairs(data, "apc-atar-words")
+    return {name: round(scored(posts, language_of(name)).cer, 4) for name, posts in sets.items()}
 
 
 def check(data):
@@ -135,6 +148,7 @@ def record(data):
 
 TABLES = {
     "peers": against_peers,
+    "halves": by_half,
     "options": by_option,
     "languages": adaptation_and_languages,
     "ablation": ablation,

@@ -12,9 +12,18 @@ from deroman.normalize.engine import Engine
 from deroman.normalize.evaluation.metrics import score
 from deroman.normalize.evaluation.references import References, read_references
 from deroman.normalize.options import Options
+from deroman.normalize.training.bundled.rankers import HELD_OUT
 
 RUSSIAN_SETS = ["ru-chat", "ru-notes", "ru-volapuk"]
-ARABIZI_SETS = ["arz-tweets", "apc-tweets", "ary-comments", "arq-comments", "aeb-tarc"]
+ARABIZI_SETS = [
+    "arz-tweets",
+    "apc-tweets",
+    "apc-harfi",
+    "afb-typed",
+    "ary-comments",
+    "arq-comments",
+    "aeb-tarc",
+]
 _SPLIT_CONTRACTION = re.compile(r" (?=n't\b|'\w|’ )|(?<=’) |(?<=wan|gon) (?=na\b)")
 GOLD_SETS = RUSSIAN_SETS + ARABIZI_SETS
 
@@ -25,6 +34,13 @@ def language_of(name):
 
 def gold(data, name):
     return read_references(data / "gold" / f"{name}.tsv")
+
+
+def held_out_pairs(data, name):
+    """The rows of a source of pairs that the build leaves out."""
+    rows = [row.split("\t") for row in read_lines(data / "pairs" / f"{name}.tsv.gz")[1::HELD_OUT]]
+    authors, texts, references = map(list, zip(*rows, strict=True))
+    return References(texts, references, authors)
 
 
 def converted(texts, authors, lang, adapt=True):

@@ -22,7 +22,7 @@ from deroman.normalize.candidates import generator
 from deroman.normalize.evaluation.metrics import score
 
 RECIPE = PACKS.parent / "data" / "recipe.toml"
-SIGNED = vars(ScoringSettings()).keys() - {"context", "tagger", "latin_damping"}  # added to scores
+SIGNED = vars(ScoringSettings()).keys() - {"context", "tagger", "ranker", "latin_damping"}
 MIN_GAIN = 0.003  # of the errors: a smaller gain is taken for noise
 
 
@@ -123,6 +123,8 @@ def ablate(sets):
         "Everything": ExitStack(),
         "No word model": sets.changed(lambda _: {"context": 0}),
         "No letter model": sets.changed(lambda _: {"unknown": -1000}),
+        "No ranker": sets.patched("ranker", lambda _: None),
+        "No like spellings": sets.patched("similar", lambda _: WordTable.of({})),
         "No word table": sets.patched("table", lambda _: WordTable.of({})),
     }
     for scorer in scorers:

@@ -44,7 +44,11 @@ class Manifest:
     prefixes: list[tuple[str, str, float]] = field(default_factory=list)  # typed, native, share
     long_letters: str = ""  # typed letters that stay double when stretching is cut
     rewrites: dict[str, str] = field(default_factory=dict)  # pattern, and the word to read
+    openers: list[str] = field(default_factory=list)  # words that are rewritten with the next one
+    endings: list[list[str]] = field(default_factory=list)  # typed end, reading, what to write
+    alike: dict[str, str] = field(default_factory=dict)  # replacements that make a loose key
     tagger: str = ""  # its file, if the pack has one
+    ranker: str = ""  # likewise
     settings: Settings = field(default_factory=Settings)
     script: str = ""  # as Unicode names it, in lower case
     names: list[str] = field(default_factory=list)  # by which `--lang` knows it, besides `lang`

@@ -11,11 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from deroman.models.channel.emission import Emission
+from deroman.models.channel.ranker import Ranker
 from deroman.models.channel.tagger import Tagger
 from deroman.models.errors import DeromanError
 from deroman.models.langid import DETECTOR_FILE, Detector
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import Automaton
+from deroman.models.language.similar import SIMILAR_FILE
 from deroman.models.language.word_model import WordModel
 from deroman.models.language.word_table import WordTable
 from deroman.models.manifest import Manifest
@@ -56,6 +58,18 @@ class Pack:
     @cached_property
     def table(self) -> WordTable:
         return WordTable.load(self.folder / TABLE_FILE)
+
+    @cached_property
+    def similar(self) -> WordTable:
+        """Its own and its relatives' tables, under loose keys."""
+        return (
+            WordTable.load(self.folder / SIMILAR_FILE) if self.manifest.alike else WordTable.of({})
+        )
+
+    @cached_property
+    def ranker(self) -> Ranker | None:
+        file = self.manifest.ranker
+        return Ranker.load(self.folder / file) if file else None
 
     @cached_property
     def tagger(self) -> Tagger | None:

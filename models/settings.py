@@ -25,11 +25,15 @@ class SearchSettings:
 class ScoringSettings:
     context: float = 0.6  # trust in the word model
     tagger: float = 0.6  # and in the tagger
+    ranker: float = 1.0  # and in the ranker, against the scores that it is given
     table: float = 1.0  # how far a table's reading stands above the best found by search
     table_floor: float = -1.0  # or at least this far from its frequency by rank
+    over_latin: float = -20.0  # and from staying Latin, unless the foreign word is a frequent one
+    similar: float = 0.0  # as `table`, for a reading that it has under a like spelling
     stem: float = 3.0  # for a reading that the table gives for the word after a proclitic
     article: float = 4.0  # for reading an article and the next word as one
     prefix: float = -1.5  # for an attached proclitic
+    foreign_stem: float = 0.0  # and besides, if the rest of the word stays Latin
     phrase: float = -7.0  # the score of a set phrase
     loose_article: float = -3.0  # for an article before a word not known to take one
     unknown: float = 2.0  # added to readings that only the letter model knows

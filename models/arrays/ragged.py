@@ -68,6 +68,14 @@ class Ragged(NamedTuple):
         return cls(np.frombuffer(bytearray().join(encoded), np.uint8), offsets_of(lengths))
 
     @classmethod
+    def of_lines(cls, lines: bytes) -> "Ragged":
+        """The reverse of `as_lines`."""
+        data = np.frombuffer(lines, np.uint8)
+        is_end = data == ord("\n")
+        ends = is_end.nonzero()[0]
+        return cls(data[~is_end], np.append(0, ends - np.arange(len(ends))))
+
+    @classmethod
     def from_arrow(cls, strings: pa.Array | pa.ChunkedArray) -> "Ragged":
         """A copy of an Arrow array of strings. A null becomes an empty string."""
         if not len(strings):
@@ -131,6 +139,10 @@ class Ragged(NamedTuple):
         data[offsets[1:] - 1], is_old[offsets[1:] - 1] = last, False
         data[is_old] = self.data
         return Ragged(data, offsets)
+
+    def as_lines(self) -> bytes:
+        """Strings without line breaks, each with one after it, for a pattern to search at once."""
+        return self.each_followed_by(ord("\n")).data.tobytes()
 
     def slice(self, start: int, stop: int) -> "Ragged":
         offsets = self.offsets[start : stop + 1]

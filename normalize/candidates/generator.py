@@ -12,8 +12,10 @@ from deroman.models.language.word_model import BOUNDARY
 from deroman.models.language.word_table import LATIN, TableRows, WordTable, zipf
 from deroman.models.manifest import Style
 from deroman.models.pack import Pack
+from deroman.normalize.candidates.affixes import Endings, ForeignStems
 from deroman.normalize.candidates.profiles import IS_LETTER, profiles_of
 from deroman.normalize.candidates.pruning import Latin, prune
+from deroman.normalize.candidates.ranking import Rivals, Searched, reranked, rivals_of
 from deroman.normalize.candidates.records import (
     STAYS,
     Candidates,
@@ -49,7 +51,10 @@ class CandidateGenerator:
             for pattern, word in manifest.rewrites.items()
         ]
         prefixes = prefixes_of(manifest)
-        self.articles = sorted({p.typed.strip() for p in prefixes if p.typed.endswith(" ")})
+        apart = (p.typed.strip() for p in prefixes if p.typed.endswith(" "))
+        self.articles = sorted({*apart, *manifest.openers})
+        self._endings = Endings(manifest.endings)
+        self._foreign_stems = ForeignStems(prefixes, manifest.latin)
         self._article, self._word_event = Ragged.of([manifest.article]).data, len(emission.letter)
         self._context = Context(pack, emission, prefixes, respell(Ragged.of(emission.typed)))
         self._respell = respell
@@ -65,13 +70,18 @@ class CandidateGenerator:
         borrowed = latin_scores(plain, self._pack.manifest.latin)
         latin = self._latin(keys, borrowed, is_phrase, is_number)
         floors = latin.score + (weights.lone_latin - settings.search.margin / 2)
-        searched, best = self._search(keys, usual, np.maximum(floors, -400))
-        parts = [searched]
-        if found := self.table.find(usual.hashes()):
+        searched = self._search(keys, usual, np.maximum(floors, -400))
+        found, best = self.table.find(usual.hashes()), searched.best
+        parts = [reranked(self._pack, usual, searched, found.word if found else [])]
+        if found:
             by_rank = np.log(zipf(found.rank)) + weights.table_floor
             floor = np.where(is_phrase[found.word], np.maximum(by_rank, weights.phrase), by_rank)
             level = np.maximum(best[found.word] + weights.table, floor)
-            parts.append(self._listed(found, level, latin))
+            rival = np.where(latin.bonus > 0, -np.inf, latin.score + weights.over_latin)
+            parts.append(self._listed(found, np.maximum(level, rival[found.word]), latin))
+        parts = [self._endings(usual, Readings.join(parts))]
+        if foreign := self._foreign_stems(plain, weights.foreign_stem):
+            parts.append(foreign)
         if found := self._user_table.find(plain.hashes()):
             parts.append(self._listed(found, _OVERRULES, latin))
         readings = Readings.join(parts)
@@ -85,14 +95,22 @@ class CandidateGenerator:
         np.maximum.at(best, readings.word, readings.score)
         return candidates, profiles_of(plain, best, borrowed, latin, is_number)
 
+    def rivals(self, keys: Ragged, is_vowel: Array) -> Rivals:
+        """What a ranker would be asked about these words, with each text as it would be written."""
+        keys = self._rewritten(keys)
+        searched = self._search(keys, keys, np.full(keys.size, -60, np.float32))
+        _, rivals = rivals_of(self._pack, keys, searched, is_vowel)
+        written = self._endings(keys, Readings.given(rivals.word, rivals.odds, rivals.text))
+        return rivals._replace(text=written.text)
+
     def _rewritten(self, keys: Ragged) -> Ragged:
-        """Laughter has endless spellings, which patterns reduce to one."""
+        """Patterns reduce laughter's endless spellings to one, and the article's in `as salam`."""
         if not self._rewrites:
             return keys
-        lines = original = keys.each_followed_by(ord("\n")).data.tobytes()
+        lines = original = keys.as_lines()
         for pattern, word in self._rewrites:
             lines = pattern.sub(word, lines)
-        return keys if lines == original else Ragged.of(lines.decode().split("\n")[:-1])
+        return keys if lines == original else Ragged.of_lines(lines)
 
     def _latin(self, keys: Ragged, borrowed: Array, is_phrase: Array, is_number: Array) -> Latin:
         weights, score = self._weights, borrowed.copy()
@@ -103,8 +121,8 @@ class CandidateGenerator:
         score[is_phrase], score[is_number] = -np.inf, _NUMBER
         return Latin(score, bonus)
 
-    def _search(self, keys: Ragged, usual: Ragged, floors: Array) -> tuple[Readings, Array]:
-        """The readings, and each key's best score. What one lexicon finds spares the next work."""
+    def _search(self, keys: Ragged, usual: Ragged, floors: Array) -> Searched:
+        """What one lexicon finds spares the next work."""
         limits = self._pack.settings.search
         parts: list[Readings] = []
         best = np.full(keys.size, -np.inf, np.float32)
@@ -124,10 +142,11 @@ class CandidateGenerator:
                 np.maximum.at(best, part.word, part.score)
                 parts.append(part)
         found = Readings.join(parts)
+        searched = found.score.copy()
         for scorer in SCORERS:
             scorer(self._context, usual, found)
         np.maximum.at(best, found.word, found.score)
-        return found, best
+        return Searched(found, searched, best)
 
     def _listed(self, found: TableRows, level: Array | float, latin: Latin) -> Readings:
         """A table's native readings. Its readings that stay Latin raise `latin` instead."""

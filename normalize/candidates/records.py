@@ -12,6 +12,8 @@ NATIVE, PROCLITIC, ARTICLE, STAYS, CODE = range(5)
 
 The last two stay as typed: a foreign word, and a code.
 """
+MAX_CLITIC = 7
+"""A text's last byte, if at most this, is how many typed characters it replaces. The rest stay."""
 CODE_ROW = 0
 """The one candidate for all codes, a cache's first. Each token has its own score for it."""
 

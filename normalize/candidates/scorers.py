@@ -11,6 +11,7 @@ import numpy as np
 from deroman.models.arrays.ragged import Ragged, offsets_of
 from deroman.models.channel.emission import Emission
 from deroman.models.channel.tagger import labels
+from deroman.models.language.similar import loose_keys
 from deroman.models.pack import Pack
 from deroman.normalize.candidates.records import Readings
 from deroman.normalize.candidates.search import Prefix
@@ -31,7 +32,7 @@ class Context:
 
 
 def score_stems(context: Context, keys: Ragged, found: Readings) -> None:
-    """The word table vouches for a word after a proclitic too."""
+    """The word tables vouch for a word after a proclitic too."""
     rows = found.prefix.nonzero()[0]
     if len(rows):
         skipped = np.minimum(
@@ -40,6 +41,10 @@ def score_stems(context: Context, keys: Ragged, found: Readings) -> None:
         typed = keys.tails(found.word[rows], skipped)
         native = found.text.tails(rows, context.prefix_text[found.prefix[rows]])
         shares = context.pack.table.log_shares(typed, native)
+        if alike := context.pack.manifest.alike:
+            shares = np.maximum(
+                shares, context.pack.similar.log_shares(loose_keys(typed, alike), native)
+            )
         found.score[rows] += np.maximum(context.weights.stem + shares, 0)
 
 

@@ -31,10 +31,11 @@ class Prefix(NamedTuple):
 
 
 def prefixes_of(manifest: Manifest) -> list[Prefix]:
-    """The lexicon knows words with their article, but not with other proclitics."""
+    """The lexicon knows words with their article, and verbs with a prefix that is typed apart."""
     prefixes, weights = [], manifest.settings.scoring
     for typed, native, share in manifest.prefixes:
         article = manifest.article if native.endswith(manifest.article) else ""
+        article = article or (native if typed.endswith(" ") else "")
         score = math.log(share) + (weights.article if typed.endswith(" ") else weights.prefix)
         prefixes.append(Prefix(typed, native.removesuffix(article), article, score))
     return prefixes

@@ -15,7 +15,7 @@ from deroman.models.language.folding import (
     write_character,
 )
 from deroman.normalize.candidates.matching import LONGEST_KEY
-from deroman.normalize.candidates.records import NATIVE, STAYS, Candidates
+from deroman.normalize.candidates.records import MAX_CLITIC, NATIVE, STAYS, Candidates
 from deroman.normalize.text.batch import Batch
 from deroman.normalize.text.tokenizer import APART, LOWER, Tokens
 
@@ -168,5 +168,9 @@ def _render(
                 )
             else:
                 size = copy_row(candidates.text, pick, out.data, size)
+            if out.data[size - 1] <= MAX_CLITIC:
+                size, copied = size - 1, start
+                for _ in range(out.data[size]):
+                    copied += read_character(data, copied)[1]
         size = copy_span(data, copied, text.offsets[tokens.posts[row] + 1] - 1, out.data, size)
         out.offsets[row + 1] = size

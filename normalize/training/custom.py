@@ -253,13 +253,13 @@ class _Trainer:
             path.unlink()
         prior, cased = self._prior(Pack(self._folder), learned)
         styles = {_STYLE: Style(cased, glyphs_of(prior, lone_apostrophe=self._deciphers))}
-        manifest = replace(manifest, styles=styles, tagger="")
+        manifest = replace(manifest, styles=styles, tagger="", ranker="")
         if prior.has_gaps and not self._base:
             # Unwritten vowels need a wider search. That pack's scoring counts on a word table.
             wide, scoring = bundled()[_PROVEN_WITH_GAPS].settings, manifest.settings.scoring
             manifest = replace(manifest, settings=replace(wide, scoring=scoring))
         if self._deciphers:  # these describe ordinary romanization
-            manifest = replace(manifest, prefixes=[], rewrites={})
+            manifest = replace(manifest, prefixes=[], rewrites={}, openers=[], endings=[])
         manifest.save(self._folder)
         self._fit(prior, 10, _STYLE, pairs, self._posts, 6 if self._deciphers else 4)
         _log.info("teaching the language detector")

@@ -122,8 +122,8 @@ def fit_emission(
 
 def glyphs_of(emission: Emission, lone_apostrophe: bool = False) -> list[str]:
     """The likely spellings that hold punctuation, which the tokenizer must not split at."""
-    likely = (t for t, p in zip(emission.typed, emission.base, strict=True) if p > 0.002)
+    likely = [(t, p) for t, p in zip(emission.typed, emission.base, strict=True) if p > 0.002]
     plain = "" if lone_apostrophe else "'"  # which otherwise is a letter only after another
-    return sorted(
-        {typed for typed in likely if any(not (c.isalnum() or c in plain) for c in typed)}
-    )
+    marked = {t for t, _ in likely if any(not (c.isalnum() or c in plain) for c in t)}
+    # One that may be an opening quote and a letter, such as '3, must be common to count.
+    return sorted(marked | {t for t, p in likely if t[:1] == "'" and t[1:].isdigit() and p > 0.06})

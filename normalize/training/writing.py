@@ -1,6 +1,7 @@
 """The steps that put a pack's files into its folder."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,8 +35,10 @@ def keyed(table: Entries, long_letters: str) -> Entries:
     return {key.replace("-", " "): readings for key, readings in entries.items()}
 
 
-def prefixes_of(entries: Entries, attached: Entries, article: str) -> list[tuple[str, str, float]]:
-    """How proclitics are typed before a word: attached, and for the article also apart."""
+def prefixes_of(
+    entries: Entries, attached: Entries, article: str, apart: Sequence[str]
+) -> list[tuple[str, str, float]]:
+    """How proclitics are typed before a word: attached, and some, like the article, also apart."""
     prefixes: dict[tuple[str, str], float] = {}
     for table in (attached, entries):
         for typed, readings in table.items():
@@ -44,9 +47,11 @@ def prefixes_of(entries: Entries, attached: Entries, article: str) -> list[tuple
                 if native == reading or " " in typed or reading == LATIN:
                     continue
                 share *= 0.3 if native == article else 0.02
-                typed = typed.rstrip("'")
+                typed, is_article = typed.rstrip("'"), bool(article) and native.endswith(article)
+                if is_article and "l" not in typed and typed[-1] not in "aeiou":
+                    continue  # the n of `en nas` is the next word's, which a prefix would swallow
                 forms = {typed: 0.3, f"{typed}'": 0.1}
-                if article and native.endswith(article):
+                if is_article or native in apart:
                     forms[f"{typed} "] = 1.0
                 for form, base in forms.items():
                     prefixes.setdefault((form, native), round(share * base, 5))

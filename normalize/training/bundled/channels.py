@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +12,18 @@ import numpy as np
 from deroman.models.arrays.ragged import Array
 from deroman.models.channel.emission import Emission
 from deroman.models.channel.priors import prior_emission, read_prior, styled
+from deroman.models.channel.ranker import RANKER_FILE
 from deroman.models.channel.tagger import TAGGER_FILE
 from deroman.models.estimation.lexicons import letter_usage
 from deroman.models.language.automaton import Automaton
+from deroman.models.language.similar import SIMILAR_FILE, similar_entries
 from deroman.models.language.word_model import ARPA_FILE, VOCABULARY_FILE
-from deroman.models.language.word_table import WordTable, read_entries
+from deroman.models.language.word_table import Entries, WordTable, read_entries
 from deroman.models.manifest import MANIFEST_FILE, Manifest, School, Style, script_of
 from deroman.models.pack import TABLE_FILE, Pack, emission_file
 from deroman.normalize.training import emissions
 from deroman.normalize.training.bundled.languages import shared_lexicon
+from deroman.normalize.training.bundled.rankers import paired_words, write_rankers
 from deroman.normalize.training.bundled.recipe import StyleRecipe
 from deroman.normalize.training.bundled.sources import Sources
 from deroman.normalize.training.bundled.steps import Step
@@ -41,45 +45,79 @@ class ChannelModels:
             zip(self._script.packs, map(read_entries, self._table_files), strict=True)
         )
         self._entries = {x: keyed(t, self._script.long_letters) for x, t in self._tables.items()}
+        self._rare = {lang: self._optional(f"rare/{lang}.tsv") for lang in self._tables}
+        common = self._optional(self._script.common)
+        self._whole = {x: _joined(own, common, self._rare[x]) for x, own in self._entries.items()}
         self._starts: dict[str, Emission] = {}
-        # Without their taggers, which learn from the emission models.
+        # Without their taggers and rankers, which learn from the rest, and with no rare words.
         self.packs = {x: Pack(self._recipe.folder(x), self._manifest(x)) for x in self._tables}
+        for lang, pack in self.packs.items():
+            pack.table, pack.similar = WordTable.of(self._entries[lang]), WordTable.of({})
         widest = shared_lexicon(sources.script_name) if self._script.shared else LEXICON_FILE
         self._widest_lexicon = [*self.packs.values()][-1].folder / widest
 
     def steps(self) -> Iterator[Step]:
         for lang, pack in self.packs.items():
-            path, table = pack.folder / TABLE_FILE, WordTable.of(self._entries[lang])
-            yield Step(f"table:{lang}", partial(table.save, path), [path], [self._entries[lang]])
+            path, table = pack.folder / TABLE_FILE, WordTable.of(self._whole[lang])
+            yield Step(f"table:{lang}", partial(table.save, path), [path], [self._whole[lang]])
             for name, style in self._script.packs[lang].styles.items():
                 yield from self._emission_steps(pack, name, style)
         tagger = TAGGER_FILE if self._script.tagger else ""
         packs = list(self.packs.values())
         if tagger:
-            taught = [x.folder / f for x in packs for f in (TABLE_FILE, emission_file(x.styles[0]))]
+            taught = [self._table_files, [x.folder / emission_file(x.styles[0]) for x in packs]]
             outputs = [pack.folder / tagger for pack in packs]
             make = partial(write_taggers, packs)
             yield Step(f"tagger:{self._sources.script_name}", make, outputs, [taught])
+        ranker = RANKER_FILE if self._script.alike else ""
+        if ranker:
+            yield from self._ranker_steps()
         for lang, pack in self.packs.items():
-            manifest, path = replace(pack.manifest, tagger=tagger), pack.folder / MANIFEST_FILE
+            manifest = replace(pack.manifest, tagger=tagger, ranker=ranker)
+            path = pack.folder / MANIFEST_FILE
             files = [*_files(pack), *(pack.folder / x for x in map(emission_file, pack.styles))]
-            inputs = [repr(manifest), files, tagger and pack.folder / tagger]
+            files += [pack.folder / x for x in (TABLE_FILE, SIMILAR_FILE, TAGGER_FILE, RANKER_FILE)]
+            inputs = [repr(manifest), files]
             yield Step(f"manifest:{lang}", partial(seal, pack.folder, manifest), [path], inputs)
+
+    def _optional(self, name: str | None) -> Entries:
+        path = self._recipe.root / "data" / "words" / str(name)
+        return keyed(read_entries(path), self._script.long_letters) if path.exists() else {}
+
+    def _ranker_steps(self) -> Iterator[Step]:
+        script, packs = self._script, list(self.packs.values())
+        for lang, pack in self.packs.items():
+            path = pack.folder / SIMILAR_FILE
+            inputs = [[x.folder / TABLE_FILE for x in packs], script.alike]
+            yield Step(f"similar:{lang}", partial(self._write_similar, path, lang), [path], inputs)
+        pairs = {name: x for pack in script.packs.values() for name, x in pack.pairs.items()}
+        parts = [[*_files(x), x.folder / TAGGER_FILE, x.folder / SIMILAR_FILE] for x in packs]
+        yield Step(
+            f"ranker:{self._sources.script_name}",
+            partial(write_rankers, self._sources, packs, self._entries, self._rare),
+            [pack.folder / RANKER_FILE for pack in packs],
+            [self._rare, pairs, script.alike],
+            (lambda: [self._sources.originals(*pairs), parts]) if pairs else None,
+        )
+
+    def _write_similar(self, path: Path, lang: str) -> None:
+        others = [entries for name, entries in self._whole.items() if name != lang]
+        WordTable.of(similar_entries(self._whole[lang], others, self._script.alike)).save(path)
 
     def _emission_steps(self, pack: Pack, name: str, style: StyleRecipe) -> Iterator[Step]:
         start = [list(map(self._prior_file, style.priors)), style.priors, style.cased]
         start += [self._table_files, self._widest_lexicon]
         path, counted = pack.folder / emission_file(name), None
-        if style.romanized:
+        if names := [*style.romanized, *style.pairs]:
             counted = self._recipe.root / "counts" / "spellings" / f"{pack.lang}-{name}.arrow"
             yield Step(
                 f"spellings:{pack.lang}/{name}",
                 partial(self._count_spellings, counted, pack, name, style),
                 [counted],
-                [[self._recipe.source(x).origin for x in style.romanized], self._script.letters],
+                [[self._recipe.source(x).origin for x in names], self._script.letters],
                 lambda: [
-                    self._sources.originals(*style.romanized),
-                    [start, _files(pack), repr(replace(pack.manifest, sources=[]))],
+                    self._sources.originals(*names),
+                    [start, style.pairs, _files(pack), repr(replace(pack.manifest, sources=[]))],
                 ],
             )
         make = partial(self._write_emission, path, counted, pack.lang, style)
@@ -90,11 +128,23 @@ class ChannelModels:
         posts = [post for source in style.romanized for post in self._sources.posts(source)]
         posts = [posts[at] for at in np.random.default_rng(0).permutation(len(posts))[:_MAX_POSTS]]
 
+        pairs = {
+            x: WordPairs.of([paired_words(self._sources, x)], self._alphabet) for x in style.pairs
+        }
+
         def e_step(emission: Emission) -> Counts:
-            spelled, inserted = emissions.text_counts(
-                posts, pack, name, emission, style.min_posterior
-            )
-            return _POST_WEIGHT * spelled, _POST_WEIGHT * inserted
+            parts = [
+                (pair_counts(pairs[x], self._alphabet, emission), w) for x, w in style.pairs.items()
+            ]
+            if posts:
+                parts.append(
+                    (
+                        emissions.text_counts(posts, pack, name, emission, style.min_posterior),
+                        _POST_WEIGHT,
+                    )
+                )
+            spelled, inserted = (np.sum([w * x[kind] for x, w in parts], axis=0) for kind in (0, 1))
+            return spelled, inserted
 
         e_steps = [*self._own_table(pack.lang, style), e_step]
         emission = fit_emission(self._start(style), style.strength, e_steps, 1, min_probability=0)
@@ -158,6 +208,8 @@ class ChannelModels:
             for name, style in pack.styles.items()
         }
         used = {"wordfreq:en", *(x for style in pack.styles.values() for x in style.romanized)}
+        used.update(*(x.pairs for x in pack.styles.values()))
+        used.update(*(x.pairs for x in script.packs.values()))  # the rankers share weights
         used.update(*(x.text | x.lists | x.background for x in (pack, script.shared or pack)))
         words = self._recipe.root / "data" / "words"
         attached = read_entries(words / script.proclitics) if script.proclitics else {}
@@ -170,9 +222,12 @@ class ChannelModels:
             script.variants,
             pack.latin,
             script.article,
-            prefixes_of(self._entries[lang], attached, script.article),
+            prefixes_of(self._entries[lang], attached, script.article, script.apart),
             script.long_letters,
             script.rewrites,
+            script.openers,
+            pack.endings,
+            script.alike,
             settings=script.settings_of(lang),
             script=script_of(script.letters[-1]),
             names=pack.names,
@@ -187,6 +242,9 @@ class ChannelModels:
 
 def _files(pack: Pack) -> list[Path]:
     """The parts that its emission models do not change."""
-    return [
-        pack.folder / x for x in (*pack.manifest.lexicons, TABLE_FILE, ARPA_FILE, VOCABULARY_FILE)
-    ]
+    return [pack.folder / x for x in (*pack.manifest.lexicons, ARPA_FILE, VOCABULARY_FILE)]
+
+
+def _joined(*tables: Entries) -> Entries:
+    """The first to have a word keeps it."""
+    return {typed: next(x[typed] for x in tables if typed in x) for typed in chain(*tables)}

@@ -33,6 +33,7 @@ class StyleRecipe(_Section):
     min_posterior: float = 0  # of the readings of those posts that are counted
     strength: float = 60  # the prior against the pack's own table and posts, as counts a letter
     romanized: list[str] = []
+    pairs: dict[str, float] = {}  # sources of labelled words, and the weight of each word
 
 
 class PackRecipe(Words):
@@ -42,6 +43,8 @@ class PackRecipe(Words):
     shares: dict[str, float]  # of the `own` lexicon, the script's `shared` one and `letters`
     latin: dict[str, float]
     styles: dict[str, StyleRecipe]
+    pairs: dict[str, float] = {}  # as a style's, but for the ranker
+    endings: list[list[str]] = []
     settings: dict[str, float] = {}
 
 
@@ -54,8 +57,12 @@ class Script(_Section):
     trust: dict[str, float] = {}
     article: str = ""
     proclitics: str | None = None
+    apart: list[str] = []  # proclitics that are typed apart as the article is
+    common: str | None = None  # a table that each pack's own is followed by
     long_letters: str = ""
     rewrites: dict[str, str] = {}
+    openers: list[str] = []
+    alike: dict[str, str] = {}  # with these, the packs have rankers
     tagger: bool = False
     shared: Words | None = None
     settings: dict[str, float] = {}

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from deroman.models.arrays.files import CODEC, LEVEL, read_lines
 from deroman.models.arrays.ragged import Array
 from deroman.models.errors import DeromanError
+from deroman.models.estimation.affixes import affixed
 from deroman.models.estimation.corpus import Vocabulary
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.word_table import by_frequency, read_entries
@@ -19,7 +20,9 @@ from deroman.normalize.training.bundled.recipe import Recipe
 from deroman.normalize.training.bundled.steps import Step
 
 _INFLECTED_WORDS = 250_000
-_OURS = ("own:", "table:")  # small and often edited, so counted anew in each build
+_OWN_FILES = {"own": "{}", "table": "words/{}.tsv", "affixed": "affixes/{}.tsv"}
+"""The kinds of source that lie in data/. They are often edited, so each build counts them anew."""
+_OURS = tuple(f"{kind}:" for kind in _OWN_FILES)
 
 
 class Sources:
@@ -51,7 +54,7 @@ class Sources:
         """What stands for a source in the repository."""
         kind, _, rest = name.partition(":")
         if name.startswith(_OURS):
-            return self.recipe.root / "data" / (rest if kind == "own" else f"words/{rest}.tsv")
+            return self.recipe.root / "data" / _OWN_FILES[kind].format(rest)
         stem = name.replace(":", "-").replace("/", "-")
         return self.recipe.root / "counts" / self.script_name / f"{stem}.parquet"
 
@@ -69,12 +72,12 @@ class Sources:
 
     def tokens(self, name: str) -> Array:
         if name not in self._tokens:
-            self._tokens[name] = self.vocabulary.tokens(self._lines(name))
+            self._tokens[name] = self.vocabulary.tokens(self.lines(name))
         return self._tokens[name]
 
     def posts(self, name: str) -> list[str]:
         """The distinct texts of a table of `author` and `text`."""
-        return list(dict.fromkeys(row.partition("\t")[2] for row in self._lines(name)[1:]))
+        return list(dict.fromkeys(row.partition("\t")[2] for row in self.lines(name)[1:]))
 
     def _count(self, name: str) -> pa.Table:
         if name in self._texts:
@@ -94,8 +97,19 @@ class Sources:
             column_encoding={"word": "DELTA_BYTE_ARRAY"},
         )
 
-    def _lines(self, name: str) -> list[str]:
+    def lines(self, name: str) -> list[str]:
         return [line for line in read_lines(*self.originals(name)) if not line.startswith("# ")]
+
+    def _text_words(self, lang: str) -> dict[str, float]:
+        """The weighted counts of the words that a pack's texts have more than once."""
+        words: dict[str, float] = defaultdict(float)
+        for name, weight in (
+            self.script.packs[lang].background | self.script.packs[lang].text
+        ).items():
+            for word, count in zip(*self.counts(name).to_pydict().values(), strict=True):
+                if count > 1:
+                    words[word] += weight * count
+        return words
 
     def _entries(self, name: str) -> Iterator[tuple[str, float]]:
         kind, _, lang = name.partition(":")
@@ -103,10 +117,12 @@ class Sources:
             yield from word_frequencies(lang).items()
         elif kind == "inflections":
             yield from _inflections(word_frequencies(lang), lang)
+        elif kind == "affixed":
+            yield from affixed(self._text_words(lang), self.lines(name)).items()
         elif kind == "table":
             yield from (row[1:] for row in by_frequency(read_entries(self.file(name))))
         else:  # a row's words in this script, in whichever column; a last column may count them
-            for line in self._lines(name):
+            for line in self.lines(name):
                 count = line.rpartition("\t")[2]
                 yield line, float(count) if count.isdigit() else 1.0
 

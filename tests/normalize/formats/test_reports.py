@@ -11,14 +11,7 @@ from deroman.cli import main
 REPORTS = Path(__file__).parent / "reports"
 # What the model still gets wrong. One that passes fails the test until it is taken off this list.
 KNOWN_TO_FAIL = {
-    "ar-allah-phrases.txt",
-    "ar-gulf-digits.txt",
-    "ar-moroccan-8.txt",
-    "ar-names.txt",
     "ar-scholarly.txt",
-    "ar-sun-article.txt",
-    "ru-name-final-y.txt",
-    "ru-name-left.txt",
 }
 
 
