@@ -20,8 +20,8 @@ from deroman.normalize.training.parallel import Pair, sentence_words
 _log = logging.getLogger(__name__)
 
 # What the pack knows of a word counts as the occurrences in this many words of text, and then some.
-_KNOWN_TEXT, _MIN_KNOWN = 400, 0.4
-_HALF_TRUST = 1000  # words of pairs, at which they count for as much as the pack
+_KNOWN_TEXT, _MIN_KNOWN = 1500, 0.6
+_HALF_TRUST = 1500  # words of pairs, at which they count for as much as the pack
 _MAX_ODDS = 10.0  # so that a clear context still has its say
 # The share of letters that a reference has in common with the pack's conversion.
 _UNRELATED, _RELATED = 0.35, 0.6
@@ -57,7 +57,7 @@ class Corrections:
                 self.pairs.append(pair)
                 self._outputs.append(output)
         words = sum(len(text.split()) for text, _ in self.pairs)
-        self.trust = words / (words + _HALF_TRUST)
+        self.trust = words**2 / (words**2 + _HALF_TRUST**2)
         """A few pairs that disagree with the pack are slips. Many are the user's own usage."""
         if unrelated := len(pairs) - len(self.references):
             _log.warning("left out %d pairs whose reference does not spell their text", unrelated)
