@@ -34,6 +34,7 @@ KINDS = {
     ],
     "Gulf and Jordanian signs": [
         ("gulf", "9aba7 el5air", "صباح الخير"),
+        ("gulf", "sayyarah jadidah", "سيارة جديدة"),
         ("gulf", "wallah '3ali", "والله غالي"),
         ("gulf", "shlonak 3eni, shaku maku", "شلونك عيني, شكو ماكو"),
         ("apc", "ha4a 9a7bi, m$ta8", "هذا صاحبي, مشتاق"),

@@ -9,10 +9,6 @@ from click.testing import CliRunner
 from deroman.cli import main
 
 REPORTS = Path(__file__).parent / "reports"
-# What the model still gets wrong. One that passes fails the test until it is taken off this list.
-KNOWN_TO_FAIL = {
-    "ar-scholarly.txt",
-}
 
 
 def rows():
@@ -23,7 +19,6 @@ def rows():
             options.replace("table", "-o out.jsonl").split(),
             re.findall("`(.+?)`", fragments),
             id=name,
-            marks=[pytest.mark.xfail(strict=True)] if name in KNOWN_TO_FAIL else [],
         )
 
 
