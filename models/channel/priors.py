@@ -187,7 +187,10 @@ def _accented(rules: Sequence[Rule], alphabet: Alphabet) -> Iterator[Rule]:
 
 
 def _letter_by_letter(rules: Sequence[Rule], alphabet: Alphabet) -> Iterator[Rule]:
-    """A group such as ου → u becomes ο → u, and υ → nothing after ο."""
+    """A group such as ου → u becomes ο → nothing, and υ → u after ο.
+
+    A spelling can depend on the letter before, but not on the next: ο → u would hold anywhere.
+    """
     totals: dict[str, float] = defaultdict(float)
     for rule in rules:
         totals[rule.native] += rule.weight * (not rule.after and not rule.last)
@@ -199,6 +202,7 @@ def _letter_by_letter(rules: Sequence[Rule], alphabet: Alphabet) -> Iterator[Rul
             continue
         share = rule.weight / max(totals[rule.native], rule.weight)
         first = rule.native[0]
-        yield rule._replace(native=first, weight=0.15 * share * (totals[first] or 1))
-        for before, letter in zip(rule.native, rule.native[1:], strict=False):
-            yield Rule(letter, "", share * (totals[letter] or 1), after=before)
+        yield rule._replace(native=first, typed="", weight=0.15 * share * (totals[first] or 1))
+        for at, letter in enumerate(rule.native[1:], 1):
+            typed = rule.typed if at == len(rule.native) - 1 else ""
+            yield Rule(letter, typed, share * (totals[letter] or 1), after=rule.native[at - 1])
