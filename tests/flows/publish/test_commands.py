@@ -3,6 +3,7 @@ import json
 import openpyxl
 import pytest
 from click.testing import CliRunner
+from distributed import LocalCluster
 
 from deroman.cli import main
 from deroman.flows.store import Store
@@ -60,11 +61,11 @@ def test_a_corrected_sheet_trains_a_pack_whose_posts_are_published(store, out, t
 
 
 @pytest.mark.slow
-def test_an_existing_cluster_does_the_work(store, out, running):
+def test_an_existing_cluster_does_the_work(store, out):
     add_posts(store, many(20) * 2, parts=2)
-    result = deroman(
-        "export", "--store", store, "-o", out, "--scheduler", running.start().scheduler.address
-    )
+    with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        address = cluster.scheduler_address
+        result = deroman("export", "--store", store, "-o", out, "--scheduler", address)
     assert len(published(out)) == 20, result.stderr
 
 

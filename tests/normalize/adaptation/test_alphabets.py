@@ -95,7 +95,9 @@ def test_a_related_language_is_not_deciphered(lang):
 def test_a_school_lends_its_other_habits():
     german = ["ja schiwu w Moskwe", "tschto ty chotschesch", "wsjo choroscho"]
     english = ["ya zhivu v Moskve", "chto ty khochesh", "vsyo khorosho"]
-    natives = deroman.convert([*german, "eto zena", *english, "eto zena"], "ru", authors=[*"aaaabbbb"])
+    natives = deroman.convert(
+        [*german, "eto zena", *english, "eto zena"], "ru", authors=[*"aaaabbbb"]
+    )
     assert natives[3::4] == ["это цена", "это жена"]
 
 
