@@ -94,6 +94,8 @@ def _is_quoted(file: InputFile, layout: Layout) -> bool:
     whole = fields.widths == len(layout.header)
     # A quoted line break leaves a part of a row on a line; a stray quote is in a whole row.
     broken, stray = (has_quote & ~whole).sum(), (fields.in_row(~well_formed) & whole).sum()
+    if broken and (Fields.scan(sample, layout.dialect).widths == len(layout.header)).all():
+        return True
     if broken or stray:
         return bool(broken >= stray)
     needed = matches(fields.values, r'^"(.*[",;].*)?"$').any()

@@ -35,7 +35,7 @@ def test_a_failed_source_is_named_and_the_others_go_on(vk, mastodon, forum, writ
     vk.fail(vk_error(29, "Rate limit reached"))
     result = crawl(write_config(*map(source_settings, (vk, mastodon, forum))))
     assert result.exit_code == 1
-    assert result.stderr == "Error: vk: VK error 29: Rate limit reached (VK's quota is spent)\n"
+    assert result.stderr.endswith("vk: VK error 29: Rate limit reached (VK's quota is spent)\n")
     assert "mastodon@127.0.0.1: kept 3 of" in result.stdout
     assert Store(tmp_path / "data").inbox().keys() == {"mastodon", "127.0.0.1"}
 

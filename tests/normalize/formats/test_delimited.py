@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from deroman.models.errors import DeromanError
@@ -155,6 +155,7 @@ def test_only_added_cells_are_guarded():
 
 
 @seeded
+@example(texts=["\t\r"], suffix="tsv")
 @given(
     st.lists(st.text("aя \"',;\t\r\n=@"), min_size=1, max_size=8),
     st.sampled_from(["csv", "tsv", "jsonl", "parquet"]),

@@ -26,9 +26,7 @@ OTHERS = {
 
 @pytest.mark.parametrize("host", [RUSSIAN, ARABIZI], ids=["ru", "ar"])
 @pytest.mark.parametrize("text", OTHERS.values(), ids=list(OTHERS))
-def test_another_language_keeps_every_word_among_ours(host, text, request):
-    if (host, text) == (ARABIZI, OTHERS["Welsh"]):
-        request.applymarker(pytest.mark.xfail(reason="Arabizi's letters can spell almost anything"))
+def test_another_language_keeps_every_word_among_ours(host, text):
     natives = deroman.convert([text, *host])
     assert natives[0] == text
     assert not any(native.isascii() for native in natives[1:20])

@@ -81,9 +81,7 @@ def greek(examples):
 def test_a_new_language_needs_no_code(greek, tmp_path):
     pack = train_pack(Material(**greek), tmp_path / "el")
     assert pack.lang == "el"
-    assert deroman.convert("H zwh einai wraia, file mou", pack.folder).startswith(
-        "Η ζωή είναι ωραία, φίλ"
-    )
+    assert deroman.convert("Wraia zwh, file mou", pack.folder) == "Ωραία ζωή, φίλε μου"
 
 
 def test_training_twice_gives_the_same_pack(greek, tmp_path):
