@@ -40,7 +40,7 @@ def test_the_command_shows_progress_a_summary_and_failures(tmp_path, store):
     ("arguments", "message"),
     [
         ([], "there is no store"),
-        (["--lang", "ru", "--rebuild"], "need a FILE"),
+        (["--lang", "ru"], "need a FILE"),
         ([__file__, "--config", __file__], "--config goes with neither"),
         ([__file__, "--workers", "2", "--scheduler", "tcp://127.0.0.1:1"], "cannot go with"),
     ],
