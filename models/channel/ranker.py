@@ -92,7 +92,8 @@ def _describe(words: Ragged, is_vowel: Array, traits: Array) -> None:
         head = tail = pattern = before = 0
         for size in range(3):
             if start + size < stop:
-                head, tail = head * 256 + data[start + size], tail * 256 + data[stop - 1 - size]
+                head = head * 256 + wide(data[start + size])
+                tail = tail * 256 + wide(data[stop - 1 - size])
             traits[row, _HEAD1 + size], traits[row, _TAIL1 + size] = head, tail
         for at in range(start, stop):
             letter = wide(data[at])
