@@ -98,8 +98,11 @@ class Conversion:
     @lazy
     def choice(self) -> Array:
         """For each post an index into the engine's choices, their number for none, or -1."""
+        return self._choice_with(self.groups)
+
+    def _choice_with(self, groups: list[Group]) -> Array:
         choice = self._router.choice.copy()
-        for group in self.groups:
+        for group in groups:
             choice[group.posts] = group.choice
         return choice
 
@@ -218,14 +221,9 @@ class Conversion:
     @lazy
     def source_habits(self) -> pa.Table:
         """Each source's languages, and its alphabet if its posts without authors share one."""
-        own, choice = (
-            self._own_groups(self._writers.author == NO_AUTHOR),
-            self._router.choice.copy(),
-        )
-        for group in own:
-            choice[group.posts] = group.choice
+        own = self._own_groups(self._writers.author == NO_AUTHOR)
         decoded = [self._adapted(x, x.decoder.parse(x.words), None) for x in own if len(x.posts)]
-        return self._habits(decoded, self._writers.source, choice)
+        return self._habits(decoded, self._writers.source, self._choice_with(own))
 
     def _habits(self, decoded: list[Decoded], writer: Array, choice: Array) -> pa.Table:
         keys, names = post_keys(self._engine.choices), self._writers.names
