@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from deroman.models.arrays.files import load_arrays, save_arrays
-from deroman.models.arrays.jit import kernel, subkernel, vector_kernel, wide
+from deroman.models.arrays.jit import index, kernel, subkernel, vector_kernel, wide
 from deroman.models.arrays.ragged import MIXER, Array, Ragged
 from deroman.models.registry import SHARED
 
 DETECTOR_FILE = "detector.arrow"
+LANES = 64
+"""Rows are added in blocks of so many: only a loop of fixed length compiles to vector code."""
 _ROWS = 1 << 18
 _STEP = 0.125  # weights are stored as multiples of this, in a byte
+_ODDS = np.exp(-_STEP * np.arange(256), dtype=np.float32)
 _LONGEST = 24
 _MAX_FEATURES = 5 * (_LONGEST + 2)
 
@@ -23,7 +26,7 @@ class Detector:
 
     def __init__(self, classes: list[str], weights: Array) -> None:
         self.classes = classes
-        self._weights = weights.reshape(-1, len(classes))
+        self._weights = np.pad(weights.ravel(), (0, LANES))
 
     @classmethod
     def trained(cls, classes: list[str], words: Ragged, labels: Array, order: Array) -> "Detector":
@@ -39,14 +42,13 @@ class Detector:
         return cls(classes.to_list(), weights)
 
     def save(self, path: Path) -> None:
-        save_arrays(path, classes=Ragged.of(self.classes), weights=self._weights.ravel())
+        save_arrays(path, classes=Ragged.of(self.classes), weights=self._weights[:-LANES])
 
     def probabilities(self, words: Ragged) -> Array:
         """P(class | word) with all classes equally likely: in proportion to P(word | class)."""
-        sums = np.zeros((words.size, len(self.classes)), np.int16)
-        _add_up(words.data, words.offsets, self._weights, np.empty(_MAX_FEATURES, np.int64), sums)
-        odds: Array = np.exp((sums - sums.max(axis=1, keepdims=True)) * np.float32(_STEP))
-        odds /= odds.sum(axis=1, keepdims=True)
+        odds = np.empty((words.size, len(self.classes)), np.float32)
+        scratch = np.empty(_MAX_FEATURES, np.int64), np.empty(len(self.classes) + LANES, np.int16)
+        _classify(words, self._weights, _ODDS, *scratch, odds)
         return odds
 
 
@@ -110,13 +112,29 @@ def _features(data: Array, start: int, end: int, features: Array) -> int:
 
 
 @kernel
-def _add_up(data: Array, offsets: Array, weights: Array, features: Array, sums: Array) -> None:
-    """Add the weights of each word's features to its row of `sums`."""
-    for word in range(len(sums)):
-        for at in range(_features(data, offsets[word], offsets[word + 1], features)):
-            row = features[at]
-            for label in range(sums.shape[1]):
-                sums[word, label] += weights[row, label]
+def _classify(
+    words: Ragged, weights: Array, odds: Array, features: Array, sums: Array, out: Array
+) -> None:
+    """Fill each word's row of `out` with the softmax of its features' weights."""
+    classes = out.shape[1]
+    for word in range(len(out)):
+        for label in range(len(sums)):
+            sums[label] = 0
+        for at in range(
+            _features(words.data, words.offsets[word], words.offsets[word + 1], features)
+        ):
+            for block in range(0, classes, LANES):  # what it reads past the row is not used
+                start = features[at] * classes + block
+                for lane in range(LANES):
+                    sums[index(block + lane)] += weights[index(start + lane)]
+        best, total = sums[0], 0.0
+        for label in range(classes):
+            best = max(best, sums[label])
+        for label in range(classes):
+            out[word, label] = odds[index(min(best - sums[label], len(odds) - 1))]
+            total += out[word, label]
+        for label in range(classes):
+            out[word, label] *= np.float32(1 / total)
 
 
 @vector_kernel

@@ -11,20 +11,21 @@ from dataclasses import asdict, dataclass
 class SearchSettings:
     beam: int = 5  # hypotheses kept at each typed position
     beam_margin: float = 8.0  # how far below the best at its position a hypothesis may be
-    byte_cost: float = 1.0  # the least that each typed byte still to be read is assumed to cost
+    byte_cost: float = 1.2  # the least that each typed byte still to be read is assumed to cost
     later_margin: float = 9.0  # how far below an earlier lexicon's best a later one is searched
     letters_beam: int = 3  # these four are the same for a letter model
     letters_beam_margin: float = 3.5
     letters_byte_cost: float = 1.7
     letters_margin: float = 1.0
-    margin: float = 7.0  # how far below a word's best candidate another may be and be kept
+    margin: float = 6.0  # how far below a word's best candidate another may be and be kept
     readings: int = 5  # most native candidates kept for a word
 
 
 @dataclass(frozen=True)
 class ScoringSettings:
     context: float = 0.6  # trust in the word model
-    tagger: float = 0.6  # and in the tagger
+    classes: float = 0.7  # and, as a share of that, in the model of word classes
+    tagger: float = 0.6  # trust in the tagger
     ranker: float = 1.0  # and in the ranker, against the scores that it is given
     table: float = 1.0  # how far a table's reading stands above the best found by search
     table_floor: float = -1.0  # or at least this far from its frequency by rank

@@ -27,6 +27,7 @@ from deroman.normalize.options import Options
 from deroman.normalize.text.batch import Writers
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray
+_MAX_THREADS = 4  # more would mostly wait for the GIL
 
 
 def posts_table(
@@ -42,7 +43,7 @@ class Engine:
     """Safe to share between threads. It remembers the words that it has searched for."""
 
     def __init__(self, options: Options, threads: int | None = None) -> None:
-        self.options, self._threads = options, threads or min(os.cpu_count() or 1, 8)
+        self.options, self.threads = options, threads or min(os.cpu_count() or 1, _MAX_THREADS)
         names, fitted = open_language(options.lang)
         self.fitted = [CountIndex(fitted)] if fitted else []
         self.offered = [(pack, style) for pack in map(load_pack, names) for style in pack.styles]
@@ -95,7 +96,7 @@ class Engine:
 
     def new_decoder(self, pack: Pack, style: str, alphabet: OwnAlphabet | None = None) -> Decoder:
         table = user_table(self.options.words, pack.manifest.long_letters)
-        return Decoder(pack, style, table, self._threads, alphabet, self.options.arabic_punctuation)
+        return Decoder(pack, style, table, self.threads, alphabet, self.options.arabic_punctuation)
 
     @lazy
     def chooser(self) -> LanguageChooser | None:

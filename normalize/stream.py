@@ -7,7 +7,6 @@ after another, and their results are put back into the input's order.
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -19,12 +18,12 @@ from deroman.models.arrays.ragged import Array, Ragged, numbers_to_arrow, offset
 from deroman.normalize.adaptation.partitioning import POST_BITS, boundaries
 from deroman.normalize.adaptation.sampling import sample
 from deroman.normalize.engine import Engine, Strings, posts_table
+from deroman.normalize.threads import map_ahead
 
-GROUP_BYTES = 3 << 20
-"""Text converted at once: about half a million words."""
-_RUN_BYTES = 32 << 20
+GROUP_BYTES = 2 << 20
+"""Text converted at once: about a third of a million words."""
+_RUN_BYTES = 12 << 20
 _SAMPLES_A_RUN = 2048
-_GROUPS_AT_ONCE = 2
 
 Batches = Iterable[Sequence[Strings | None]]
 """Each holds texts, and may go on with their authors and their sources."""
@@ -51,9 +50,11 @@ def convert_batches(
             results = iter([convert(*first.columns)])
         else:
             spool = _Spool(Path(scratch))
-            drawn = sample(map(spool.add, chain([first], runs)))
+            drawn = sample(map_ahead(spool.add, chain([first], runs)))
             del first
-            results = spool.converted(partial(convert, fit=engine.fit(drawn)), report)
+            results = spool.converted(
+                partial(convert, fit=engine.fit(drawn)), report, engine.threads
+            )
         waiting = deque(sizes)
         for result in results:
             while waiting and waiting[0] <= len(result):
@@ -95,7 +96,7 @@ class _Spool:
         self._runs, self._posts = self._runs + 1, self._posts + len(run)
         return run
 
-    def converted(self, convert: Convert, report: Report) -> Iterator[pa.Table]:
+    def converted(self, convert: Convert, report: Report, threads: int) -> Iterator[pa.Table]:
         """Each run's results."""
         samples, sizes = (np.concatenate(x) for x in zip(*self._samples, strict=True))
         order = samples.argsort(kind="stable")
@@ -108,18 +109,18 @@ class _Spool:
             pieces = [self._load(run)[starts[run] : stops[run]] for run in range(self._runs)]
             self._save(f"result-{group}", convert(*pa.concat_tables(pieces).columns[:3]))
 
-        pool, groups = ThreadPoolExecutor(_GROUPS_AT_ONCE), range(len(edges) + 1)
-        try:
-            for group, _ in enumerate(pool.map(convert_group, groups)):
-                report(int(first_rows[group + 1].sum()), self._posts)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        groups = range(len(edges) + 1)
+        for group, _ in enumerate(map_ahead(convert_group, groups, threads)):
+            report(int(first_rows[group + 1].sum()), self._posts)
         places = [offsets_of(lengths) for lengths in np.diff(first_rows, axis=0)]
-        for run in range(self._runs):
+
+        def in_order(run: int) -> pa.Table:
             own = [self._load(f"result-{x}")[slice(*places[x][run : run + 2])] for x in groups]
             back = np.empty(first_rows[-1, run], np.int64)
             back[self._numbers(run, "row")] = np.arange(len(back))
-            yield pa.concat_tables(own).take(numbers_to_arrow(back))
+            return pa.concat_tables(own).take(numbers_to_arrow(back))
+
+        yield from map_ahead(in_order, range(self._runs))
 
     def _numbers(self, run: int, column: str) -> Array:
         return np.from_dlpack(self._load(run)[column].combine_chunks())

@@ -17,6 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 wide = cast(Callable[[Any], int], np.int64)
 """In a kernel, a small integer as a signed 64-bit one: `int` would keep its narrow type."""
+index = cast(Callable[[Any], int], np.uint64)
+"""In a hot loop, an index that is never negative: numba checks the sign of all others."""
 
 # Kernels allocate nothing: without reference counts they compile and run much faster.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -61,9 +63,9 @@ def _fingerprint(module: str) -> str:
     return hashlib.blake2b(repr(parts).encode(), digest_size=4).hexdigest()
 
 
-def record_type(fields: list[tuple[str, type]]) -> np.dtype[Any]:
+def record_type(fields: list[tuple[str, type]], align: bool = True) -> np.dtype[Any]:
     """A structured type whose fields are attributes, with or without compiling."""
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+    return np.dtype((np.record, np.dtype(fields, align=align)))
 
 
 def count_bits(value: int) -> int:

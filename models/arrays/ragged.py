@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deroman.models.arrays.jit import kernel, subkernel, wide
+from deroman.models.arrays.jit import index, kernel, subkernel, wide
 
 Array = NDArray[Any]
 _LARGE = pa.large_string()
@@ -177,20 +177,22 @@ def hash_spans(data: Array, starts: Array, ends: Array) -> Array:
 
 @subkernel
 def row_length(rows: Ragged, row: int) -> int:
-    return wide(rows.offsets[row + 1] - rows.offsets[row])
+    return wide(rows.offsets[index(row + 1)] - rows.offsets[index(row)])
 
 
 @subkernel
 def copy_span(source: Array, start: int, stop: int, target: Array, size: int) -> int:
     """Append part of `source` to the `size` elements of `target`, and return the new size."""
     for at in range(start, stop):
-        target[size + at - start] = source[at]
+        target[index(size + at - start)] = source[index(at)]
     return size + stop - start
 
 
 @subkernel
 def copy_row(source: Ragged, row: int, target: Array, size: int) -> int:
-    return copy_span(source.data, source.offsets[row], source.offsets[row + 1], target, size)
+    return copy_span(
+        source.data, source.offsets[index(row)], source.offsets[index(row + 1)], target, size
+    )
 
 
 @kernel
@@ -199,15 +201,20 @@ def _copy(source: Array, starts: Array, offsets: Array, width: int, target: Arra
     for row in range(len(starts)):
         shift = (starts[row] - offsets[row]) * width
         for at in range(offsets[row] * width, offsets[row + 1] * width):
-            target[at] = source[at + shift]
+            target[index(at)] = source[index(at + shift)]
+
+
+@subkernel
+def hash_span(data: Array, start: int, end: int) -> int:
+    value = wide(0x243F6A8885A308D3)
+    for at in range(start, end):
+        value = (value ^ data[index(at)]) * MIXER
+        value ^= (value >> 29) & 0x7FFFFFFFF
+    return value
 
 
 @kernel
 def _hash(data: Array, starts: Array, ends: Array, hashes: Array) -> None:
     """Fill `hashes` with one for each span of `data`."""
     for row in range(len(hashes)):
-        value = wide(0x243F6A8885A308D3)
-        for at in range(starts[row], ends[row]):
-            value = (value ^ data[at]) * MIXER
-            value ^= (value >> 29) & 0x7FFFFFFFF
-        hashes[row] = value
+        hashes[row] = hash_span(data, starts[row], ends[row])

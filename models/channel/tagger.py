@@ -6,13 +6,13 @@ each typed position two labels: the letter that starts there, and the untyped le
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from deroman.models.arrays.files import load_arrays, save_arrays
-from deroman.models.arrays.jit import vector_kernel
+from deroman.models.arrays.jit import subkernel
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of, row_sums
-from deroman.models.channel.emission import Emission
 
 TAGGER_FILE = "tagger.arrow"
 _REACH = 4
@@ -42,83 +42,44 @@ def features(keys: Ragged) -> Array:
     return found
 
 
-def labels(
-    emission: Emission, widths: Array, paths: Ragged, skipped: Array
-) -> tuple[Ragged, Array]:
-    """The labels of each path's typed positions, two to a row, after `skipped` bytes of prefix."""
-    letter, width = emission.letter[paths.data], widths[paths.data]
-    before, row = offsets_of(width), paths.row_of_each()
-    offsets = offsets_of(np.diff(before[paths.offsets]) + 1)
-    at = before[:-1] + row
-    size = emission.insertion.shape[1]
-    found = np.zeros((offsets[-1], 2), np.int64)
-    found[:, 0] = size  # inside a spelling
-    found[at[width > 0], 0] = letter[width > 0]
-    untyped = (width == 0) & (letter > 0)
-    found[at[untyped], 1] = letter[untyped]
-    place = np.arange(len(found)) - (offsets[:-1] - skipped).repeat(np.diff(offsets))
-    return Ragged(found, offsets), place
+class Tagger(NamedTuple):
+    embedding: Array  # [feature, hidden unit]
+    bias: Array
+    output: Array  # [label, hidden unit]: the first kind's labels, and then the second's
+    output_bias: Array
 
-
-class Tagger:
-    def __init__(self, embedding: Array, bias: Array, output: Array, output_bias: Array) -> None:
-        self._arrays = {
-            "embedding": embedding,
-            "bias": bias,
-            "output": output,
-            "output_bias": output_bias,
-        }
-        self._layers = [
-            np.ascontiguousarray(layer, np.float32)
-            for layer in (
-                embedding.reshape(-1, len(bias)),
-                bias,
-                output.reshape(len(bias), -1).T,
-                output_bias,
-            )
-        ]
+    @classmethod
+    def of(cls, embedding: Array, bias: Array, output: Array, output_bias: Array) -> "Tagger":
+        """From layers of any shape, with `output` by hidden unit, as training and files have it."""
+        layers = embedding.reshape(-1, len(bias)), bias, output.reshape(len(bias), -1).T
+        return cls(*(np.ascontiguousarray(x, np.float32) for x in (*layers, output_bias)))
 
     @classmethod
     def load(cls, path: Path) -> "Tagger":
-        return cls(*load_arrays(path, "embedding", "bias", "output", "output_bias"))
+        return cls.of(*load_arrays(path, *cls._fields))
 
     def save(self, path: Path) -> None:
-        save_arrays(path, **{k: v.ravel().astype(np.float16) for k, v in self._arrays.items()})
-
-    def log_probabilities(self, keys: Ragged) -> Array:
-        """[position, which label, its value], with positions as in `features`."""
-        inputs = features(keys)
-        embedding, bias, output, output_bias = self._layers
-        logits = np.empty((len(inputs), len(output)), np.float32)
-        _forward(inputs, embedding, bias, output, output_bias, np.empty_like(bias), logits)
-        heads = logits.reshape(len(inputs), 2, -1)
-        heads -= np.log(np.exp(heads).sum(axis=2, keepdims=True))
-        return heads
+        layers = self._replace(output=self.output.T)._asdict()
+        save_arrays(path, **{name: x.ravel().astype(np.float16) for name, x in layers.items()})
 
 
-@vector_kernel
-def _forward(
-    inputs: Array,
-    embedding: Array,
-    bias: Array,
-    output: Array,
-    output_bias: Array,
-    hidden: Array,
-    logits: Array,
-) -> None:
-    """Fill a row of `logits` for each row of feature numbers. `hidden` is scratch space."""
-    for row in range(len(inputs)):
+@subkernel
+def activate(tagger: Tagger, inputs: Array, hidden: Array) -> None:
+    """Fill `hidden` from one position's feature numbers, which are added two at a time."""
+    for unit in range(len(hidden)):
+        hidden[unit] = tagger.bias[unit]
+    for slot in range(0, _SLOTS, 2):
+        first, second = tagger.embedding[inputs[slot]], tagger.embedding[inputs[slot + 1]]
         for unit in range(len(hidden)):
-            hidden[unit] = bias[unit]
-        for slot in range(inputs.shape[1]):
-            weights = embedding[inputs[row, slot]]
-            for unit in range(len(hidden)):
-                hidden[unit] += weights[unit]
-        for unit in range(len(hidden)):
-            hidden[unit] = max(hidden[unit], np.float32(0))
-        for label in range(0, len(output), 2):  # two at a time keeps the multipliers busy
-            first, second = output_bias[label], output_bias[label + 1]
-            for unit in range(len(hidden)):
-                first += hidden[unit] * output[label, unit]
-                second += hidden[unit] * output[label + 1, unit]
-            logits[row, label], logits[row, label + 1] = first, second
+            hidden[unit] += first[unit] + second[unit]
+    for unit in range(len(hidden)):
+        hidden[unit] = hidden[unit] if hidden[unit] > 0 else np.float32(0)
+
+
+@subkernel
+def logit(tagger: Tagger, hidden: Array, label: int) -> float:
+    weights = tagger.output[label]
+    total: float = tagger.output_bias[label]
+    for unit in range(len(hidden)):
+        total += hidden[unit] * weights[unit]
+    return total

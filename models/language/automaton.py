@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deroman.models.arrays.files import load_arrays, save_arrays
-from deroman.models.arrays.jit import count_bits, kernel, record_type, subkernel, wide
+from deroman.models.arrays.jit import count_bits, index, kernel, record_type, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of
 from deroman.models.estimation import kneser_ney
 
@@ -49,12 +49,19 @@ class Automaton:
     """Nodes in breadth-first order. A letter model also links each node to its shorter context."""
 
     def __init__(self, **columns: Array) -> None:
-        self._columns = columns
+        self._letter = columns["letter"]
         self.graph = Graph(np.empty(len(columns["letter"]), NODE), columns["links"])
         self.is_lexicon = not len(self.graph.links)
         self.start = 0 if self.is_lexicon else 1  # a letter model's node 1 is the word's start
         letter, children, cost = columns["letter"], columns["children"], columns["cost"]
         _expand(letter, children, cost, columns["stop"], columns["backoff"], self.graph.nodes)
+
+    @property
+    def _columns(self) -> dict[str, Array]:
+        nodes, links = self.graph
+        children = np.bitwise_count(nodes["letters"].astype(np.uint64))
+        costs = {name: nodes[name] for name in ("cost", "stop", "backoff")}
+        return {"letter": self._letter, "children": children, **costs, "links": links}
 
     @classmethod
     def load(cls, path: Path) -> "Automaton":
@@ -148,8 +155,8 @@ class Automaton:
 
     def likeliest(self, limit: int) -> tuple[Ragged, Array]:
         """A lexicon's most probable words, as letter numbers, and their probabilities."""
-        letter, cost, stop = (self._columns[name] for name in ("letter", "cost", "stop"))
-        parent = np.concatenate([[0], np.arange(len(letter)).repeat(self._columns["children"])])
+        letter, children, cost, stop, *_ = self._columns.values()
+        parent = np.concatenate([[0], np.arange(len(letter)).repeat(children)])
         total, above = cost.astype(np.int32), parent
         while above.any():  # pointer doubling sums the costs along each path
             total, above = total + total[above], above[above]
@@ -168,13 +175,15 @@ class Automaton:
 def step(graph: Graph, node: int, letter: int) -> tuple[int, int]:
     """The node that a letter leads to, or -1, and what it costs."""
     (nodes, links), cost = graph, 0
-    while not (nodes[node].letters >> letter) & 1:
+    here = nodes[index(node)]
+    while not (here.letters >> letter) & 1:
         if len(links) == 0 or node == 0:
             return -1, 0
-        cost += wide(nodes[node].backoff)
-        node = links[node]
-    child = nodes[node].first_child + count_bits(nodes[node].letters & ((1 << letter) - 1))
-    return child, cost + wide(nodes[child].cost)
+        cost += wide(here.backoff)
+        node = links[index(node)]
+        here = nodes[index(node)]
+    child = here.first_child + count_bits(here.letters & ((1 << letter) - 1))
+    return child, cost + wide(nodes[index(child)].cost)
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.jit import kernel, subkernel, wide
+from deroman.models.arrays.jit import index, kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged, copy_span
 
 KNOWN_POINTS = 0x2100
@@ -39,7 +39,7 @@ class Folding(NamedTuple):
 @subkernel
 def read_character(data: Array, at: int) -> tuple[int, int]:
     """The code point at a byte, or `KNOWN_POINTS - 1` for any higher one, and its width."""
-    lead = wide(data[at])
+    lead = wide(data[index(at)])
     if lead < 0x80:
         return lead, 1
     if lead < 0xE0:
@@ -56,7 +56,7 @@ def read_character(data: Array, at: int) -> tuple[int, int]:
 def write_character(data: Array, at: int, point: int) -> int:
     """Write a code point below `KNOWN_POINTS`, and return where the next one goes."""
     if point < 0x80:
-        data[at] = point
+        data[index(at)] = point
         return at + 1
     if point < 0x800:
         data[at], data[at + 1] = 0xC0 | point >> 6, 0x80 | point & 63
@@ -69,14 +69,15 @@ def write_character(data: Array, at: int, point: int) -> int:
 @subkernel
 def measure_stretch(data: Array, at: int, end: int, fold: Array, stretch: Array) -> tuple[int, int]:
     """How many equal ASCII characters stand from `at` on, and how many of them a key keeps."""
-    if data[at] >= 128:
+    byte, stop = data[index(at)], at + 1
+    if byte >= 128:
         return 1, 1
-    run = 1
-    while at + run < end and data[at + run] < 128 and fold[data[at + run]] == fold[data[at]]:
-        run += 1
-    if data[at] == ord(" "):
+    while stop < end and data[index(stop)] < 128 and fold[data[index(stop)]] == fold[byte]:
+        stop += 1
+    run = stop - at
+    if run == 1 or byte == ord(" "):
         return run, 1
-    kept = wide(stretch[fold[data[at]]])
+    kept = wide(stretch[fold[byte]])
     return run, kept if run > 2 and kept else run
 
 
@@ -97,7 +98,10 @@ def _make_keys(
         while at < ends[row]:
             point, width = read_character(data, at)
             run, kept = measure_stretch(data, at, ends[row], fold, stretch)
-            if point == KNOWN_POINTS - 1:
+            if point < 0x80 and run == 1 and fold[index(point)] < 0x80:  # as nearly all are
+                keys[index(size)] = fold[index(point)]
+                size += 1
+            elif point == KNOWN_POINTS - 1:
                 size = copy_span(data, at, at + width, keys, size)
             elif point != PADDING_POINT:
                 for _ in range(kept):

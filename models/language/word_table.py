@@ -26,17 +26,21 @@ Entries = dict[str, dict[str, float]]
 
 
 def read_entries(path: Path) -> Entries:
-    """Rows of `typed<TAB>reading|reading`, with readings in falling order of likelihood."""
+    """Rows of `typed<TAB>reading|reading`, the likeliest first. A third cell may weigh them."""
     entries: Entries = {}
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip() or line.startswith("#"):
             continue
-        typed, _, readings = line.partition("\t")
+        typed, readings, listed, *_ = *line.split("\t"), "", ""
         if not readings.strip():
             raise DeromanError(f"{path}, line {number}: expected a word, a tab and its readings")
         ranked = list(dict.fromkeys(filter(None, map(str.strip, readings.split("|")))))
-        weights = {reading: _NEXT_READING**rank for rank, reading in enumerate(ranked)}
-        entries.setdefault(typed.strip().lower(), shares(weights))
+        weights = [_NEXT_READING**rank for rank in range(len(ranked))]
+        if listed.strip():
+            weights = [float(x) if x.strip().isdecimal() else 0 for x in listed.split("|")]
+            if len(weights) != len(ranked) or not all(weights):
+                raise DeromanError(f"{path}, line {number}: expected a count for each reading")
+        entries.setdefault(typed.strip().lower(), shares(dict(zip(ranked, weights, strict=True))))
     return entries
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.jit import kernel, subkernel, wide
+from deroman.models.arrays.jit import index, kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.channel.schools import weigh_schools
 from deroman.normalize.adaptation.expectation import NEGLIGIBLE, NO_COUNTS, EventCounts
@@ -19,6 +19,7 @@ from deroman.normalize.decoding.lattice import Lattice, Parsed
 from deroman.normalize.text.batch import NO_AUTHOR
 
 _SWEEPS = 3
+_SETTLED = 150  # a post is not read again if so many words with a choice were counted before it
 
 
 class _Counts(NamedTuple):
@@ -47,8 +48,8 @@ def posteriors(
 
 @subkernel
 def _count(prior: AuthorPrior, counts: _Counts, event: int, amount: float) -> None:
-    counts.of_event[event] += amount
-    counts.of_group[prior.group[event]] += amount
+    counts.of_event[index(event)] += amount
+    counts.of_group[prior.group[index(event)]] += amount
 
 
 @subkernel
@@ -66,7 +67,7 @@ def _count_token(
         if posterior[node] > NEGLIGIBLE:
             candidate = lattice.candidate[node]
             for row in range(events.offsets[candidate], events.offsets[candidate + 1]):
-                _count(prior, counts, wide(events.data[row]), sign * posterior[node])
+                _count(prior, counts, wide(events.data[index(row)]), sign * posterior[node])
 
 
 @subkernel
@@ -91,7 +92,7 @@ def _weigh(
     candidate = lattice.candidate[node]
     own, base = np.float64(lattice.weight[node]), 1.0
     for row in range(events.offsets[candidate], events.offsets[candidate + 1]):
-        event = events.data[row]
+        event = index(events.data[index(row)])
         own *= max(counts.of_event[event], 0.0) + counts.expected[event]
         base *= counts.of_group[prior.group[event]] * prior.base[event]
     return min(own / base, 1e60) if own / base > 1e-60 else 1e-60
@@ -109,7 +110,7 @@ def _sweep(
     trellis: Trellis,
     posterior: Array,
 ) -> float:
-    """Fill `posterior`, going over each author's posts a few times. Returns the log-likelihood."""
+    """Fill `posterior`, reading an author's posts a few times. Returns the first likelihood."""
     likelihood, row, next_post = 0.0, 0, 0
     while next_post < len(author):
         first_post, who = next_post, author[next_post]
@@ -130,11 +131,14 @@ def _sweep(
         for token in range(first_token[first_post], first_token[next_post]):
             if adapts and not lattice.is_open[token]:
                 _count_token(lattice, token, 1.0, events, posterior, prior, counts)
+        choices, unsettled = 0, next_post
         for sweep in range(sweeps):
-            if adapts and len(counts.belief) > 1:
-                _expect(prior, counts)
-            for post in range(first_post, next_post):
+            for post in range(first_post, unsettled):
                 start, stop = first_token[post], first_token[post + 1]
+                is_settling = choices > _SETTLED and unsettled == next_post and not sweep
+                if adapts and len(counts.belief) > 1 and (post == first_post or is_settling):
+                    _expect(prior, counts)
+                unsettled = post if is_settling else unsettled
                 for token in range(start, stop):
                     # A word is no evidence for its own reading, so it leaves the counts first.
                     is_open = lattice.is_open[token]
@@ -146,9 +150,12 @@ def _sweep(
                             weight = _weigh(lattice, node, events, prior, counts)
                         trellis.weight[node - lattice.first_node[start]] = weight
                 gain = forward_backward(lattice, start, stop, trellis, posterior)
-                if sweep == sweeps - 1:
+                if not sweep:
                     likelihood += gain
                 for token in range(start, stop):
                     if adapts and lattice.is_open[token]:
                         _count_token(lattice, token, 1.0, events, posterior, prior, counts)
+                        choices += not sweep
+            if sweep and choices > _SETTLED:
+                break
     return likelihood

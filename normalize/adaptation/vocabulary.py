@@ -7,12 +7,14 @@ import numpy as np
 
 from deroman.models.arrays.index import Index
 from deroman.models.arrays.ragged import MIXER, Array, Ragged
+from deroman.models.language.word_model import UNKNOWN
 from deroman.models.pack import Pack
 from deroman.normalize.candidates.records import LATIN_FIRST, STAYS
 from deroman.normalize.decoding.lattice import Parsed
 from deroman.normalize.text.batch import NO_AUTHOR, Batch
 
 _COMMON = -7.0  # the log probability of about the 150th commonest word
+_RARE = -16.0  # and of one that the word model lacks
 _MIN_REPEATS = 3
 _STRENGTH = 3000.0  # the language's word frequencies, as so many of the author's words
 _MAX_FACTOR = 30.0
@@ -27,8 +29,7 @@ def favour_repeats(parsed: Parsed, flags: Array, author: Array, pack: Pack) -> N
     is_latin = flags & LATIN_FIRST > 0
     token = (is_latin & lattice.is_open).nonzero()[0]
     first = lattice.candidate[lattice.first_node[token]]
-    is_common = pack.word_model.log_probability[candidates.first_word[first]] > _COMMON
-    is_common &= candidates.first_word[first] > 1
+    is_common = _log_shares(candidates.first_word[first], pack) > _COMMON
     who = author[tokens.first.searchsorted(token, "right") - 1]
     token, who, first = (x[is_common & (who != NO_AUTHOR)] for x in (token, who, first))
     if len(token) < _MIN_REPEATS:
@@ -74,10 +75,15 @@ def favour_native_words(
         candidates.first_word[candidate[found >= 0]],
         counts[found[found >= 0]],
     )
-    usual = np.where(word > 1, np.exp(pack.word_model.log_probability[word]), 1e-7)
+    usual = np.exp(_log_shares(word, pack))
     lattice.weight[node] *= np.minimum(1 + uses / (_STRENGTH * usual), _MAX_FACTOR).astype(
         np.float32
     )
+
+
+def _log_shares(words: Array, pack: Pack) -> Array:
+    """For words as the word model numbers them."""
+    return np.where(words > UNKNOWN, pack.word_model.log_probability[words.clip(0)], _RARE)
 
 
 def _keys(author: Array, words: Ragged, pack: Pack) -> Array:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.jit import count_bits, kernel, record_type, subkernel, wide
+from deroman.models.arrays.jit import count_bits, index, kernel, record_type, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged, copy_row, copy_span, row_length
 from deroman.models.language.automaton import LONGEST_WORD, NATS, NEVER, Graph, step
+from deroman.normalize.candidates.guide import AFTER, BEFORE, TYPED, UNTYPED, Guide
 from deroman.normalize.candidates.matching import (
     INSERTIONS,
     LONGEST_KEY,
@@ -18,7 +19,6 @@ from deroman.normalize.candidates.matching import (
     Channel,
     Matches,
     empty_insertion,
-    first_spelling,
     match,
 )
 from deroman.normalize.candidates.records import Readings
@@ -30,14 +30,15 @@ _MARK_SCORE = -4.5  # for each punctuation mark at the word's end that is no let
 _HYPOTHESIS = record_type(
     [
         ("name", np.int64),  # a hash of the native letters so far: equal ones are merged
-        ("score", np.float32),
+        ("score", np.float32),  # with the agreement
+        ("agreement", np.float32),
         ("node", np.int32),  # in the automaton
         ("parent", np.int32),  # in the pool
         ("spelling", np.int16),  # the last letter's event
         ("insertion", np.int16),  # and that of the gap before it
         ("prefix", np.int16),
-        ("length", np.int16),  # in native letters
-        ("end", np.int16),  # in typed bytes
+        ("length", np.uint8),  # in native letters
+        ("end", np.uint8),  # in typed bytes
     ]
 )
 
@@ -52,16 +53,20 @@ class Beam(NamedTuple):
     width: int
     margin: float
     byte_cost: float
+    untyped: Array  # by the letter before: a bit for each one that can go untyped within the margin
     pool: Array  # `width` hypotheses for each bucket
     sizes: Array
     bars: Array  # the score to beat in each bucket
 
     @classmethod
-    def empty(cls, effort: Effort) -> "Beam":
+    def empty(cls, effort: Effort, channel: Channel) -> "Beam":
+        letters = np.flatnonzero(channel.untyped >= 0)
+        best = channel.spelling_scores[..., channel.untyped[letters]].max(axis=(1, 2))
         return cls(
             effort.width,
             float(effort.margin),
             float(effort.byte_cost),
+            ((best > -effort.margin) << letters).sum(axis=1),
             np.empty((_FINISHED + 1) * effort.width, _HYPOTHESIS),
             np.empty(_FINISHED + 1, np.int64),
             np.empty(_FINISHED + 1, np.float32),
@@ -71,19 +76,19 @@ class Beam(NamedTuple):
 @subkernel
 def _place(beam: Beam, bucket: int, name: int, score: float) -> int:
     """A hypothesis's row in the pool: its worse twin's, a free one or the worst one's; or -1."""
-    pool, first = beam.pool, bucket * beam.width
-    worst = first
-    for row in range(first, first + beam.sizes[bucket]):
-        if pool[row].name == name:
-            return row if pool[row].score < score else -1
-        if pool[row].score < pool[worst].score:
-            worst = row
-    if beam.sizes[bucket] < beam.width:
-        beam.sizes[bucket] += 1
-        return wide(first + beam.sizes[bucket] - 1)
-    if pool[worst].score > beam.bars[bucket]:
-        beam.bars[bucket] = pool[worst].score
-    return worst if pool[worst].score < score else -1
+    pool, first, size = beam.pool, bucket * beam.width, beam.sizes[index(bucket)]
+    for row in range(first, first + size):
+        if pool[index(row)].name == name:
+            return row if pool[index(row)].score < score else -1
+    if size < beam.width:
+        beam.sizes[index(bucket)] += 1
+        return wide(first + size)
+    worst, lowest = first, pool[index(first)].score
+    for row in range(first + 1, first + size):
+        if pool[index(row)].score < lowest:
+            worst, lowest = row, pool[index(row)].score
+    beam.bars[index(bucket)] = max(beam.bars[index(bucket)], lowest)
+    return worst if lowest < score else -1
 
 
 @subkernel
@@ -105,7 +110,7 @@ def _begin(
             if row >= 0:
                 new = beam.pool[row]
                 new.name, new.score, new.node = -2 * prefix, score, node
-                new.insertion, new.prefix, new.length = 0, prefix, 0
+                new.insertion, new.prefix, new.length, new.agreement = 0, prefix, 0, 0
 
 
 @subkernel
@@ -113,64 +118,91 @@ def _extend(
     parent: int,
     bucket: int,
     size: int,
+    start: int,
     graph: Graph,
     channel: Channel,
+    guide: Guide,
     matches: Matches,
     beam: Beam,
 ) -> None:
     """Add one native letter to a hypothesis in every way that the key allows.
 
     The gap before the letter is typed from `at` to `middle`, and the letter from there to `end`.
+    The key's rows in `guide` begin at `start`.
     """
     old, bars, at, nodes = beam.pool[parent], beam.bars, bucket // _PHASES, graph.nodes
-    nothing, gaps = empty_insertion(channel), channel.insertion_scores
-    before = wide(channel.letter[old.spelling]) if old.length else 0
-    was_filled = wide(old.insertion > nothing)
+    nothing, is_guided = empty_insertion(channel), len(guide.scores) > 0
+    before = wide(channel.letter[index(old.spelling)]) if old.length else 0
+    gaps, spelled = channel.insertion_scores, channel.spelling_scores[before]
+    gaps_before, was_filled = gaps[before], index(old.insertion > nothing)
     leads_on = -1 if len(graph.links) else nodes[old.node].letters  # a letter model takes any
     for column in range(matches.counts[at, INSERTIONS]):
         insertion = wide(matches.events[at, INSERTIONS, column])
-        middle, filled = at + row_length(channel.typed, insertion), wide(insertion > nothing)
-        letters = leads_on & (matches.letters[middle] | channel.untyped_letters)
-        letter, spelling, end = 0, -1, middle
-        while True:  # over those letters, and each one's chain of spellings
-            spelling = wide(matches.next_spelling[middle, spelling]) if end > middle else -1
-            if spelling < 0:
-                if not letters:
-                    break
-                letter = count_bits((letters & -letters) - 1)  # the lowest bit's place
-                letters &= letters - 1
-                spelling = first_spelling(channel, matches, middle, letter)
-            end = middle + row_length(channel.typed, spelling)
-            if end == at and bucket % _PHASES == _PHASES - 1:
+        middle, filled = at + row_length(channel.typed, insertion), index(insertion > nothing)
+        typed, untyped, advice = leads_on & matches.letters[middle], leads_on, np.float32(0)
+        untyped &= beam.untyped[before] if filled or bucket % _PHASES < _PHASES - 1 else 0
+        if is_guided:
+            if filled and not guide.letters[start + at, TYPED] & 1:
                 continue
-            reach = old.score + gaps[before, letter, was_filled, insertion - nothing]
+            typed &= guide.letters[start + middle, TYPED]
+            untyped &= guide.letters[start + middle, UNTYPED]
+            advice = guide.scores[start + at, TYPED, 0] if filled else np.float32(0)
+            advice -= guide.passed[start + at, BEFORE]
+        letter, spelling, end, head = index(0), -1, middle, index(TYPED)
+        while True:  # over the typed letters with each one's chain of spellings, then the untyped
+            spelling = wide(matches.next_spelling[middle, index(spelling)]) if end > middle else -1
+            if spelling < 0:
+                if typed:
+                    letter = index(count_bits((typed & -typed) - 1))  # the lowest bit's place
+                    typed, spelling = (
+                        typed & typed - 1,
+                        wide(matches.first_spelling[middle, letter]),
+                    )
+                elif untyped:
+                    letter, head = index(count_bits((untyped & -untyped) - 1)), index(UNTYPED)
+                    untyped, spelling = untyped & untyped - 1, wide(channel.untyped[letter])
+                else:
+                    break
+            end, agreement = middle + row_length(channel.typed, spelling), advice
+            if is_guided:
+                agreement += guide.scores[index(start + middle), head, letter]
+                agreement += guide.passed[index(start + end), BEFORE]
+            reach = old.score + gaps_before[letter, was_filled, index(insertion - nothing)]
             node = cost = -1
-            closing = matches.closing[end]
+            closing = matches.closing[index(end)]
             for last in range(2 if closing >= 0 else 1):  # as an inner letter, then as the last
-                score = np.float64(reach + channel.spelling_scores[before, filled, last, spelling])
+                score = reach + spelled[filled, last, index(spelling)]
                 if last:
                     target, bar = _FINISHED, bars[_FINISHED]
                     ending = size - end if closing == nothing else 0  # marks left over
                     score += gaps[letter, 0, filled, closing - nothing]
-                    score += _MARK_SCORE * ending
+                    score += np.float32(_MARK_SCORE * ending)
+                    if is_guided and not ending:
+                        agreement += guide.passed[start + size, AFTER]
+                        agreement -= guide.passed[start + end, BEFORE]
+                        agreement += (
+                            guide.scores[start + end, TYPED, 0] if end < size else np.float32(0)
+                        )
                 else:
-                    target, ending = bucket + 1 if end == at else end * _PHASES, filled
-                    bar = max(bars[target], bars[end * _PHASES])
+                    target, ending = bucket + 1 if end == at else end * _PHASES, wide(filled)
+                    bar = max(bars[index(target)], bars[index(end * _PHASES)])
+                score += agreement
                 if score < bar:
                     continue
                 if node < 0:
-                    node, cost = step(graph, wide(old.node), letter)
+                    node, cost = step(graph, wide(old.node), wide(letter))
                 if node < 0 or (last and nodes[node].stop == NEVER):
                     continue
-                score -= NATS * (cost + wide(nodes[node].stop) if last else cost)
-                name = ((old.name >> 1) * 1000003 + letter) * 2 + ending
+                score -= np.float32(NATS * (cost + wide(nodes[node].stop) if last else cost))
+                name = ((old.name >> 1) * 1000003 + wide(letter)) * 2 + ending
                 row = _place(beam, target, name, score) if score >= bar else -1
                 if row >= 0:
-                    bars[target] = max(bars[target], score - beam.margin)
-                    new = beam.pool[row]
+                    bars[index(target)] = max(bars[index(target)], score - beam.margin)
+                    new = beam.pool[index(row)]
                     new.name, new.score, new.node, new.parent = name, score, node, parent
                     new.spelling, new.insertion, new.end = spelling, insertion, end
                     new.prefix, new.length = old.prefix, old.length + 1
+                    new.agreement = old.agreement + agreement
 
 
 @subkernel
@@ -182,9 +214,9 @@ def _trace(
     has_gaps = len(channel.letter) > empty_insertion(channel) + 1
     stride = 2 if has_gaps else 1  # without gaps, each insertion is written over
     start = events.offsets[count]
-    stop = events.offsets[count + 1] = start + stride * done.length + stride - 1
+    stop = events.offsets[count + 1] = start + stride * wide(done.length) + stride - 1
     events.data[stop - 1] = closing
-    for at in range(start + stride * (done.length - 1), start - 1, -stride):
+    for at in range(start + stride * (wide(done.length) - 1), start - 1, -stride):
         events.data[at] = beam.pool[row].insertion
         events.data[at + stride - 1] = beam.pool[row].spelling
         row = beam.pool[row].parent
@@ -192,7 +224,8 @@ def _trace(
     for at in range(start - 1, stop):
         piece = wide(events.data[at]) if at >= start else len(channel.letter) + done.prefix
         size = copy_row(channel.written, piece, found.text.data, size)
-    found.score[count], found.prefix[count] = done.score, done.prefix
+    found.score[count], found.agreement[count] = done.score - done.agreement, done.agreement
+    found.prefix[count] = done.prefix
     return wide(size)
 
 
@@ -203,6 +236,7 @@ def search_keys(
     floors: Array,
     graph: Graph,
     channel: Channel,
+    guide: Guide,
     matches: Matches,
     beam: Beam,
     found: Readings,
@@ -210,8 +244,8 @@ def search_keys(
     """Read each key through `graph` from its root. Fills `found`, and returns its row count."""
     count, pool, bars = 0, beam.pool, beam.bars
     for word in range(len(roots)):
-        size = row_length(keys, word)
-        if size > LONGEST_KEY:
+        size, start = row_length(keys, word), keys.offsets[word] + word
+        if size > LONGEST_KEY or floors[word] + beam.byte_cost * (size - 1) > 0:
             continue
         match(keys, word, channel, matches)
         for bucket in range((size + 1) * _PHASES):
@@ -228,10 +262,13 @@ def search_keys(
                 row = best if turn == first else first if turn == best else turn
                 bar = max(bars[bucket], bars[bucket - bucket % _PHASES])
                 if pool[row].score >= bar and pool[row].length < LONGEST_WORD:
-                    _extend(row, bucket, size, graph, channel, matches, beam)
+                    _extend(row, bucket, size, start, graph, channel, guide, matches, beam)
         for row in range(_FINISHED * beam.width, _FINISHED * beam.width + beam.sizes[_FINISHED]):
             if pool[row].score >= bars[_FINISHED]:
-                closing, end = matches.closing[pool[row].end], keys.offsets[word] + pool[row].end
+                closing, end = (
+                    matches.closing[pool[row].end],
+                    keys.offsets[word] + wide(pool[row].end),
+                )
                 written = _trace(row, closing, channel, beam, found, count)
                 if closing == empty_insertion(channel):  # any marks left over stay as typed
                     written = copy_span(

@@ -1,7 +1,6 @@
 """Remembers each distinct word's candidates, so that it is searched for only once."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.language.word_model import UNKNOWN
 from deroman.normalize.candidates.generator import CandidateGenerator
 from deroman.normalize.candidates.records import CODE, CODE_ROW, Candidates, Profiles
+from deroman.normalize.threads import map_ahead
 
-_CHUNK = 4096
+_CHUNK = 2048
 
 
 class CandidateCache:
@@ -40,27 +40,25 @@ class CandidateCache:
         """Each key's word number, and all words' candidates. New keys are searched for now."""
         with self._lock:
             numbers = self._index.find(hashes)
-            missing = (numbers < 0).nonzero()[0]
-            if len(missing):
-                fresh, firsts = Index().add(hashes[missing])
-                if len(firsts) > _CHUNK:
-                    # Words that begin alike walk the same parts of the lexicons, still cached.
-                    order = _beginnings(keys, missing[firsts]).argsort()
-                    fresh, firsts = order.argsort()[fresh], firsts[order]
-                numbers[missing], new = self._index.size + fresh, missing[firsts]
-                self._learn(keys.take(new), hashes[new])
+        missing = (numbers < 0).nonzero()[0]
+        if len(missing):
+            new = missing[Index().add(hashes[missing])[1]]
+            if len(new) > _CHUNK:
+                # Words that begin alike walk the same parts of the lexicons, still cached.
+                new = new[_beginnings(keys, new).argsort()]
+            self._learn(keys.take(new), hashes[new])
+        with self._lock:
+            numbers[missing] = self._index.find(hashes[missing])
             columns: tuple[Any, ...] = (self._first, *self._flat, self._text, self._events)
             profiles = Profiles._make(column.values for column in self._profiles)
             return numbers, Candidates._make(column.values for column in columns), profiles
 
     def _learn(self, keys: Ragged, hashes: Array) -> None:
         starts = range(0, keys.size, _CHUNK)
-        if len(starts) == 1:
-            self._keep(*self._generator.generate(keys), hashes)
-            return
-        chunks = [keys.slice(start, start + _CHUNK) for start in starts]
-        with ThreadPoolExecutor(self._threads) as pool:
-            for at, found in zip(starts, pool.map(self._generator.generate, chunks), strict=True):
+        chunks = (keys.slice(start, start + _CHUNK) for start in starts)
+        generated = map_ahead(self._generator.generate, chunks, self._threads)
+        for at, found in zip(starts, generated, strict=True):
+            with self._lock:
                 self._keep(*found, hashes[at : at + _CHUNK])
 
     def _keep(self, found: Candidates, profiles: Profiles, hashes: Array) -> None:
@@ -71,7 +69,8 @@ class CandidateCache:
             column.extend(values)
         self._text.extend(found.text)
         self._events.extend(found.events)
-        self._index.add(hashes)
+        # A word that another thread has added meanwhile is numbered under a key that no word has.
+        self._index.add(hashes + (self._index.find(hashes) >= 0) * self._index.size)
 
 
 def _beginnings(keys: Ragged, rows: Array) -> Array:

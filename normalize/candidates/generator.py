@@ -13,6 +13,7 @@ from deroman.models.language.word_table import LATIN, TableRows, WordTable, zipf
 from deroman.models.manifest import Style
 from deroman.models.pack import Pack
 from deroman.normalize.candidates.affixes import Endings, ForeignStems
+from deroman.normalize.candidates.guide import NO_GUIDE, Guides
 from deroman.normalize.candidates.profiles import IS_LETTER, profiles_of
 from deroman.normalize.candidates.pruning import Latin, prune
 from deroman.normalize.candidates.ranking import Rivals, Searched, reranked, rivals_of
@@ -40,6 +41,7 @@ class CandidateGenerator:
         emission: Emission,
         user_table: WordTable,
         respell: Respeller,
+        is_own: bool = False,
     ) -> None:
         manifest = pack.manifest
         self._pack, self._weights, self._user_table = pack, pack.settings.scoring, user_table
@@ -56,8 +58,10 @@ class CandidateGenerator:
         self._endings = Endings(manifest.endings)
         self._foreign_stems = ForeignStems(prefixes, manifest.latin)
         self._article, self._word_event = Ragged.of([manifest.article]).data, len(emission.letter)
-        self._context = Context(pack, emission, prefixes, respell(Ragged.of(emission.typed)))
-        self._respell = respell
+        self._context = Context(pack, prefixes)
+        self._respell, self._guides = respell, None
+        if pack.tagger and self._weights.tagger:
+            self._guides = Guides(pack.tagger, emission, respell, self._weights.tagger, not is_own)
         self._searcher = Searcher(emission, pack.alphabet, prefixes, style.kept_misspellings)
 
     def generate(self, keys: Ragged) -> tuple[Candidates, Profiles]:
@@ -125,7 +129,8 @@ class CandidateGenerator:
         """What one lexicon finds spares the next work."""
         limits = self._pack.settings.search
         parts: list[Readings] = []
-        best = np.full(keys.size, -np.inf, np.float32)
+        best, guided = np.full((2, keys.size), -np.inf, np.float32)
+        guide = self._guides(keys, usual) if self._guides else NO_GUIDE
         for automaton, share in self._pack.lexicons:
             if automaton.is_lexicon:
                 shift, margin = math.log(share), limits.later_margin
@@ -135,11 +140,12 @@ class CandidateGenerator:
                 effort = Effort(
                     limits.letters_beam, limits.letters_beam_margin, limits.letters_byte_cost
                 )
-            lowest = np.maximum(floors, best - margin) - shift
-            part = self._searcher.search(keys, automaton, lowest, effort)
+            lowest = np.maximum(floors, guided - margin) - shift
+            part = self._searcher.search(keys, automaton, lowest, effort, guide=guide)
             if len(part.word) or not parts:
                 part.score[:] += shift
                 np.maximum.at(best, part.word, part.score)
+                np.maximum.at(guided, part.word, part.score + part.agreement)
                 parts.append(part)
         found = Readings.join(parts)
         searched = found.score.copy()

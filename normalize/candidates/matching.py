@@ -20,7 +20,6 @@ class Channel(NamedTuple):
     written: Ragged
     by_first_byte: Ragged  # row 0 lists the insertion and the prefix that are empty
     untyped: Array  # each letter's empty spelling, or -1
-    untyped_letters: int  # a bit for each letter that has one
     letter: Array
     spelling_scores: Array
     insertion_scores: Array
@@ -35,7 +34,7 @@ class Matches(NamedTuple):
     events: Array  # [position, INSERTIONS or PREFIXES, that many]
     letters: Array  # [position]: a bit for each letter that has a spelling typed there
     first_spelling: Array  # [position, letter]: of those, which `next_spelling` chains
-    next_spelling: Array  # [position, spelling]
+    next_spelling: Array  # [position, spelling], or -1
     closing: Array  # [position]: the insertion with which a word can end there, or -1
 
     @classmethod
@@ -55,13 +54,6 @@ class Matches(NamedTuple):
 def empty_insertion(channel: Channel) -> int:
     """The event of inserting nothing, which comes right after the spellings."""
     return wide(channel.spelling_scores.shape[3])
-
-
-@subkernel
-def first_spelling(channel: Channel, matches: Matches, at: int, letter: int) -> int:
-    """The chain of a letter's spellings at a position ends with its empty one, if it has one."""
-    is_typed = (matches.letters[at] >> letter) & 1
-    return wide(matches.first_spelling[at, letter] if is_typed else channel.untyped[letter])
 
 
 @subkernel
@@ -94,7 +86,10 @@ def match(keys: Ragged, word: int, channel: Channel, matches: Matches) -> None:
                 kind = PREFIXES if event >= len(channel.letter) else INSERTIONS
                 if event < nothing:
                     letter = wide(channel.letter[event])
-                    matches.next_spelling[at, event] = first_spelling(channel, matches, at, letter)
+                    has_another = (matches.letters[at] >> letter) & 1
+                    matches.next_spelling[at, event] = (
+                        matches.first_spelling[at, letter] if has_another else -1
+                    )
                     matches.first_spelling[at, letter] = event
                     matches.letters[at] |= 1 << letter
                 elif matches.counts[at, kind] < _MAX_MATCHES:

@@ -23,6 +23,7 @@ class Readings(NamedTuple):
 
     word: Array
     score: Array  # log P(native) + log P(typed | native)
+    agreement: Array  # of the tagger; 0 if it would have chosen each letter itself
     prefix: Array  # the proclitic, counted from 1; 0 for none
     text: Ragged
     events: Ragged  # the emission model's, along the best alignment
@@ -31,18 +32,18 @@ class Readings(NamedTuple):
     def given(cls, word: Array, score: Array, text: Ragged) -> "Readings":
         """Readings that no search found, and that therefore have no alignment."""
         events = Ragged(np.empty(0, np.int16), np.zeros(len(word) + 1, np.int64))
-        return cls(word, score.astype(np.float32), np.zeros(len(word), np.int16), text, events)
+        agreement, prefix = np.zeros(len(word), np.float32), np.zeros(len(word), np.int16)
+        return cls(word, score.astype(np.float32), agreement, prefix, text, events)
 
     @classmethod
     def join(cls, parts: Sequence["Readings"]) -> "Readings":
         if len(parts) == 1:
             return parts[0]
-        word, score, prefix, text, events = zip(*parts, strict=True)
-        flat = np.concatenate(word), np.concatenate(score), np.concatenate(prefix)
-        return cls(*flat, Ragged.join(text), Ragged.join(events))
+        *flat, text, events = zip(*parts, strict=True)
+        return cls._make([*map(np.concatenate, flat), Ragged.join(text), Ragged.join(events)])
 
     def take(self, rows: Array) -> "Readings":
-        flat = self.word[rows], self.score[rows], self.prefix[rows]
+        flat = self.word[rows], self.score[rows], self.agreement[rows], self.prefix[rows]
         return Readings(*flat, self.text.take(rows), self.events.take(rows))
 
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from deroman.models.arrays.ragged import Ragged
+import numpy as np
+
+from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.channel.emission import Emission
 
 
@@ -29,3 +31,14 @@ class Respeller:
             self._pattern.sub(lambda found: self._respellings[found[0]], key)
             for key in keys.to_list()
         )
+
+    def places(self, keys: Ragged) -> Array | slice:
+        """For each byte of each key, and for its end, the like position in the respelled keys."""
+        if not self._respellings:
+            return slice(None)
+        steps = np.ones(len(keys.data) + keys.size + 1, np.int64)
+        for found in re.finditer(self._pattern.pattern.encode(), keys.as_lines()):
+            usual = self._respellings[found[0].decode()].encode()
+            steps[found.end()] += len(usual) - len(found[0])
+        places: Array = np.minimum(steps.cumsum()[:-1] - 1, steps.sum() - 2)
+        return places

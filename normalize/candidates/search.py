@@ -13,6 +13,7 @@ from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import LONGEST_WORD, Automaton
 from deroman.models.manifest import Manifest
 from deroman.normalize.candidates.beam import Beam, Effort, search_keys
+from deroman.normalize.candidates.guide import NO_GUIDE, Guide
 from deroman.normalize.candidates.matching import LONGEST_KEY, Channel, Matches
 from deroman.normalize.candidates.records import Readings
 
@@ -73,7 +74,6 @@ class Searcher:
             Ragged.of([*written, *(prefix.text + prefix.letters for prefix in prefixes)]),
             Ragged(first.argsort(kind="stable"), offsets_of(np.bincount(first, minlength=256))),
             untyped,
-            sum(1 << letter for letter in emission.letter[empty].tolist()),
             emission.letter,
             *emission.log_tables,
             np.array([prefix.score for prefix in prefixes], np.float32),
@@ -87,11 +87,13 @@ class Searcher:
         floors: Array,
         effort: Effort,
         roots: Array | None = None,
+        guide: Guide = NO_GUIDE,
     ) -> Readings:
         """Each key's best readings above its floor, each with its best alignment."""
         room = keys.size * effort.width
         found = Readings(
             np.empty(room, np.int64),
+            np.empty(room, np.float32),
             np.empty(room, np.float32),
             np.empty(room, np.int16),
             Ragged(np.empty(room * _LONGEST_TEXT, np.uint8), np.zeros(room + 1, np.int64)),
@@ -101,10 +103,13 @@ class Searcher:
             roots = np.full(keys.size, automaton.start, np.int64)
         scratch = vars(self._own).setdefault("scratch", {})
         if effort not in scratch:
-            scratch[effort] = Matches.empty(len(self._channel.letter)), Beam.empty(effort)
+            scratch[effort] = (
+                Matches.empty(len(self._channel.letter)),
+                Beam.empty(effort, self._channel),
+            )
         matches, beam = scratch[effort]
         count = search_keys(
-            keys, roots, floors, automaton.graph, self._channel, matches, beam, found
+            keys, roots, floors, automaton.graph, self._channel, guide, matches, beam, found
         )
-        flat = found.word[:count], found.score[:count], found.prefix[:count]
-        return Readings(*flat, found.text.slice(0, count), found.events.slice(0, count))
+        flat = (column[:count] for column in found[:-2])
+        return Readings._make([*flat, found.text.slice(0, count), found.events.slice(0, count)])

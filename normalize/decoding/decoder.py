@@ -120,7 +120,9 @@ class Decoder:
         has_case = pack.alphabet.letters != pack.alphabet.letters.upper()
         self._cues = Cues(not typing.cased, not has_digits, has_case)
         self._respell = Respeller(model.respellings)
-        self._generator = CandidateGenerator(pack, typing, emission, user_table, self._respell)
+        self._generator = CandidateGenerator(
+            pack, typing, emission, user_table, self._respell, self.is_own
+        )
         self._cache = CandidateCache(self._generator, threads)
         phrases = [*self._generator.table.phrases, *user_table.phrases]
         self._phrases = PhraseFinder(self._generator.articles, phrases)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.jit import kernel, subkernel
+from deroman.models.arrays.jit import kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.language.word_model import BOUNDARY, WordModel
 from deroman.models.language.word_table import LONGEST_PHRASE
@@ -18,11 +18,10 @@ from deroman.normalize.candidates.records import (
     STAYS,
     Candidates,
 )
+from deroman.normalize.decoding.latin_runs import BONUS_SHARE, hopeless_latin
 from deroman.normalize.text.phrases import Phrases
 from deroman.normalize.text.shapes import NO_CODE, Shapes
 from deroman.normalize.text.tokenizer import APART, Tokens
-
-_BONUS_SHARE = 0.6  # of its bonus that each of two Latin neighbours gets
 
 
 class Lattice(NamedTuple):
@@ -64,16 +63,17 @@ def build_lattice(
     count = len(tokens.start)
     nodes = int((candidates.first[words + 1] - candidates.first[words]).sum())
     # A code that is far behind the word's best reading needs no node.
-    is_code = shapes.code > np.maximum(
-        candidates.score[candidates.first[words[:count]]] - 10, NO_CODE
-    )
-    nodes += int(np.count_nonzero(is_code))
+    is_code = shapes.code > NO_CODE
+    best = candidates.score[candidates.first[words[:count][is_code]]]
+    is_code[is_code] = shapes.code[is_code] > best - 10
+    no_latin = hopeless_latin(tokens.first, words, shapes.latin, candidates, weights)
+    nodes += int(np.count_nonzero(is_code)) - int(np.count_nonzero(no_latin))
     first_node, first_arriving, first_edge = np.zeros((3, count + 1), np.int64)
     candidate, end, arriving = np.empty((3, nodes), np.int32)
     unset, is_open = np.empty(0, np.float32), np.empty(count, bool)
     arrivals = Ragged(arriving, first_arriving)
     lattice = Lattice(first_node, candidate, end, unset, arrivals, first_edge, unset, is_open, 0.0)
-    _lay_out(tokens.first, words, phrases, is_code, candidates.first, lattice)
+    _lay_out(tokens.first, words, phrases, is_code, no_latin, candidates.first, lattice)
 
     scores = np.zeros(nodes + first_edge[-1], np.float32)
     pairs = np.empty((3, nodes + len(scores)), np.int32)
@@ -82,7 +82,8 @@ def build_lattice(
         tokens, shapes, lattice, candidates, switching, opening, scores, pairs
     )
     previous, following, place = pairs[:, :asked]
-    np.add.at(scores, place, np.float32(weights.context) * word_model.pmi(previous, following))
+    pmi = word_model.pmi(previous, following, weights.classes)
+    np.add.at(scores, place, np.float32(weights.context) * pmi)
     np.exp(scores, out=scores)
     return lattice._replace(weight=scores[:nodes], edge_weight=scores[nodes:], log_scale=log_scale)
 
@@ -105,6 +106,7 @@ def _lay_out(
     words: Array,
     phrases: Phrases,
     is_code: Array,
+    no_latin: Array,
     first_candidate: Array,
     lattice: Lattice,
 ) -> None:
@@ -120,11 +122,11 @@ def _lay_out(
                     arrived += 1
             has_phrase = phrase < len(phrases.token) and phrases.token[phrase] == token
             for is_phrase in range(2 if has_phrase else 1):
-                word, end = words[token], token + 1
+                word, end, dropped = words[token], token + 1, wide(no_latin[token])
                 if is_phrase:
                     word, end = words[len(lattice.is_open) + phrase], token + phrases.span[phrase]
-                    phrase, covered = phrase + 1, max(covered, end)
-                for candidate in range(first_candidate[word], first_candidate[word + 1]):
+                    phrase, covered, dropped = phrase + 1, max(covered, end), 0
+                for candidate in range(first_candidate[word], first_candidate[word + 1] - dropped):
                     lattice.candidate[node], lattice.end[node] = candidate, end
                     node += 1
             if is_code[token]:
@@ -191,7 +193,7 @@ def _score(
                     scores[edge] = switching[kind[before], kind[own]]
                     if kind[before] == STAYS and kind[own] == STAYS:
                         bonus = candidates.latin_bonus[before] + candidates.latin_bonus[own]
-                        scores[edge] += _BONUS_SHARE * bonus
+                        scores[edge] += BONUS_SHARE * bonus
                     elif not is_apart:
                         last, first = candidates.last_word[before], candidates.first_word[own]
                         asked = _ask(pairs, asked, last, first, edge)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.jit import kernel, subkernel, wide
+from deroman.models.arrays.jit import index, kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged, copy_row, copy_span
 from deroman.models.language.folding import (
     KNOWN_POINTS,
@@ -65,12 +65,14 @@ def render(
 
 @subkernel
 def _has_emphasis(data: Array, start: int, stop: int) -> bool:
-    """Whether a typed word may hold a capital or a stretched letter."""
-    found, before = False, 0
-    for at in range(start, stop):
-        found |= data[at] >= 128 or ord("A") <= data[at] <= ord("Z") or data[at] == before
-        before = data[at]
-    return found
+    """Whether a typed word may hold a stretched letter, or a capital after its first letter."""
+    found, before, earlier = data[index(start)] >= 128, wide(data[index(start)]) | 32, 0
+    for at in range(start + 1, stop):
+        byte = wide(data[index(at)])
+        found |= (byte >= 128) | (byte >= ord("A")) & (byte <= ord("Z"))
+        found |= (byte == before) & (byte == earlier)
+        before, earlier = byte, before
+    return bool(found)
 
 
 @subkernel
@@ -167,7 +169,11 @@ def _render(
                     pick, typed, shouts, candidates, lettering, emphasis, out.data, size
                 )
             else:
-                size = copy_row(candidates.text, pick, out.data, size)
+                first, size = size, copy_row(candidates.text, pick, out.data, size)
+                if len(lettering.upper) and ord("A") <= data[start] <= ord("Z"):
+                    point = read_character(out.data, first)[0]
+                    if lettering.upper[point] != point:
+                        write_character(out.data, first, wide(lettering.upper[point]))
             if out.data[size - 1] <= MAX_CLITIC:
                 size, copied = size - 1, start
                 for _ in range(out.data[size]):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from deroman.models.arrays.index import Index
-from deroman.models.arrays.jit import kernel
-from deroman.models.arrays.ragged import Array, Ragged
+from deroman.models.arrays.jit import index, kernel
+from deroman.models.arrays.ragged import Array, Ragged, row_sums
 from deroman.models.langid import Detectors
 from deroman.normalize.langid.mixture import Known, beliefs
+from deroman.normalize.langid.word_costs import NATS, WordCosts
 from deroman.normalize.text.batch import Batch, Writers
 from deroman.normalize.text.tokenizer import Tokenizer
 
@@ -21,8 +22,9 @@ _WIDESPREAD = {"en": 60.0, "fr": 25.0}  # and their odds against any one other l
 _UNKNOWN_ODDS = 20.0  # and those of all the languages that the detector has never seen
 _OURS = 0.7  # of the posts, before any is read
 _PRIOR_POSTS = 0.2  # which that counts for
-_NOISE = 0.1  # any word may be a name or a slip
+_OWN_WORD = 30.0  # what one of the user's own words says against other languages
 _TEMPER = 0.9  # a post's words are not independent witnesses
+_ODDS = np.exp(-np.arange(0, 60, _TEMPER * NATS), dtype=np.float32)  # by cost
 _WORTH_ASKING = 0.02
 _TRUST, _TRUST_AGAINST_UNKNOWN = 0.1, 0.5  # in a decoder's evidence
 _MAX_KNOWN_POSTS = 10.0  # an earlier corpus must not outweigh a new file
@@ -55,7 +57,7 @@ class LanguageChooser:
         glyphs: Sequence[str],
         own_words: Ragged,
     ) -> None:
-        self._detector, self._offers, classes = detector, len(offers), detector.classes
+        self._offers, classes = len(offers), detector.classes
         taken = {*related, *(offer.detected_as for offer in offers)}
         others = [name for name in classes if name not in taken]
         odds = np.array([*(_WIDESPREAD.get(name, 1.0) for name in others), _UNKNOWN_ODDS])
@@ -67,19 +69,18 @@ class LanguageChooser:
         self._is_named = len(scripts) == 1
         families = [scripts.index(offer.script) for offer in offers]
         self._family = np.array(families + [len(scripts)] * len(odds))
-        # A column is a kind of post: its main class, and the shares of English and French words.
-        columns = [
-            (
-                classes.index(offer.detected_as),
-                *(share * offer.latin.get(x, 0) for x in _WIDESPREAD),
-            )
+        # A kind of post has a main class, and shares of English and French words.
+        kinds = [
+            (offer.detected_as, [share * offer.latin.get(x, 0) for x in _WIDESPREAD])
             for share in (_MOSTLY_BORROWED, _BORROWED)
             for offer in offers
         ]
-        columns += [(classes.index(name), 0.02, 0) for name in others]
-        self._main = np.array([column[0] for column in columns])
-        self._borrowed = np.array([column[1:] for column in columns], np.float32)
-        self._lenders = np.array([classes.index(name) for name in _WIDESPREAD])
+        kinds += [(name, [0.02, 0]) for name in others]
+        shares = np.zeros((len(classes), len(kinds)))
+        for kind, (main, borrowed) in enumerate(kinds):
+            shares[list(map(classes.index, _WIDESPREAD)), kind] = borrowed
+            shares[classes.index(main), kind] += 1 - sum(borrowed)
+        self._costs = WordCosts(detector, shares)
         self._tokenizer = Tokenizer("0123456789", glyphs, cased=True)
         self._tokenizer.folding.stretch[ord("a") : ord("z") + 1] = 2
         self._caseless = Tokenizer().folding
@@ -88,24 +89,15 @@ class LanguageChooser:
     def detect(self, batch: Batch) -> Detected:
         tokens, offers = self._tokenizer.split(batch, np.arange(batch.text.size)), self._offers
         keys = self._tokenizer.folding.keys(batch.visible, tokens.start, tokens.end)
-        word, firsts = Index().add(keys.hashes())
-        words = keys.take(firsts)
-        scores = np.empty((words.size, len(self._main)), np.float32)
-        probabilities = self._detector.probabilities(words)
-        _mix(probabilities, self._main, self._lenders, self._borrowed, scores)
-        np.log(scores, out=scores)
+        costs = self._costs.by_post(keys, keys.hashes(), tokens.first)
         if self._own_words.size:
-            own = self._own_words.find(self._caseless.of(words).hashes()) >= 0
-            scores[own, : 2 * offers], scores[own, 2 * offers :] = 0, -30
-        sums = np.zeros((batch.text.size, scores.shape[1] + 1), np.float32)
-        _sum_by_post(tokens.first, word, scores, sums)
-        counts, fit = np.diff(tokens.first), sums[:, :-1].max(axis=1)
-        sums -= fit[:, None]
-        odds = np.exp(np.clip(sums * np.float32(_TEMPER), -60, 0))
-        likelihood = odds[:, offers:].copy()
-        likelihood[:, :offers] += np.float32(_MOSTLY_BORROWED_POSTS) * odds[:, :offers]
-        likelihood[:, -1] = likelihood[counts == 0] = 0
-        return Detected(likelihood, counts, fit)
+            own = self._own_words.find(self._caseless.of(keys).hashes()) >= 0
+            costs[:, 2 * offers :] += row_sums(own, tokens.first)[:, None] * int(_OWN_WORD / NATS)
+        counts = np.diff(tokens.first)
+        likelihood = np.zeros((len(costs), len(self._family)), np.float32)
+        least = np.empty(len(costs), np.int32)
+        _weigh(costs, counts, offers, _ODDS, likelihood, least)
+        return Detected(likelihood, counts, -NATS * least)
 
     def known(self, corpus: Array, writers: Array) -> Known:
         """From posts by offer, with those in other languages last."""
@@ -157,21 +149,19 @@ class LanguageChooser:
 
 
 @kernel
-def _mix(probabilities: Array, main: Array, lenders: Array, borrowed: Array, out: Array) -> None:
-    """Fill `out[word, column]` with the word's likelihood in a post of that column's kind."""
-    for word in range(len(out)):
-        own = probabilities[word]
-        for column in range(len(main)):
-            first, second = borrowed[column, 0], borrowed[column, 1]
-            lent = first * own[lenders[0]] + second * own[lenders[1]]
-            out[word, column] = (1 - first - second) * own[main[column]] + lent + _NOISE / len(own)
-
-
-@kernel
-def _sum_by_post(first: Array, word: Array, scores: Array, sums: Array) -> None:
-    """Add up each post's rows of `scores`. A word said again at once is no second witness."""
-    for post in range(len(sums)):
-        for token in range(first[post], first[post + 1]):
-            if token == first[post] or word[token] != word[token - 1]:
-                for column in range(scores.shape[1]):
-                    sums[post, column] += scores[word[token], column]
+def _weigh(
+    costs: Array, words: Array, offers: int, odds: Array, likelihood: Array, least: Array
+) -> None:
+    """Fill in each post's `least` cost, and its `likelihood` with an offer's two kinds as one."""
+    for post in range(len(costs)):
+        own = costs[post]
+        lowest = own[0]
+        for kind in range(len(own)):
+            lowest = min(lowest, own[kind])
+        least[post] = lowest
+        for kind in range(len(own) if words[post] else 0):
+            share = odds[index(min(own[kind] - lowest, len(odds) - 1))]
+            if kind < offers:
+                likelihood[post, kind] = _MOSTLY_BORROWED_POSTS * share
+            else:
+                likelihood[post, index(kind - offers)] += share

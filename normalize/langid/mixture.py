@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.jit import kernel, subkernel
+from deroman.models.arrays.jit import subkernel, vector_kernel
 from deroman.models.arrays.ragged import Array
 from deroman.normalize.text.batch import NO_AUTHOR, Writers
 
@@ -14,7 +14,7 @@ _OTHER_SOURCES = 0.5  # their mixture, as so many of a source's posts
 _CLEARLY_THERE = 50  # posts
 _LOYALTY = 0.85  # of an author's posts are in their main language
 _SOURCE_STRENGTH = 0.5  # the source's mixture, as so many of an author's posts
-_MAX_FIT_POSTS = 10_000
+_MAX_FIT_POSTS = 4_000
 
 
 class Known(NamedTuple):
@@ -91,7 +91,7 @@ def _source_mixtures(likelihood: Array, votes: Array, writers: Writers, known: K
     return mixture
 
 
-@kernel
+@vector_kernel
 def _count(
     likelihood: Array, votes: Array, source: Array, strides: Array, mixture: Array, counts: Array
 ) -> None:
@@ -118,7 +118,7 @@ def _normalize(row: Array) -> None:
         row[label] *= scale
 
 
-@kernel
+@vector_kernel
 def _expect(likelihood: Array, source: Array, mixture: _Mixture, out: Array) -> None:
     """Fill `out` with each post's classes as its source's other posts lead one to expect them."""
     for post in range(len(out)):
@@ -132,7 +132,7 @@ def _expect(likelihood: Array, source: Array, mixture: _Mixture, out: Array) -> 
         _normalize(own)
 
 
-@kernel
+@vector_kernel
 def _believe(
     likelihood: Array,
     order: Array,

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from deroman.models.arrays.jit import kernel
+from deroman.models.arrays.jit import index, kernel
 from deroman.models.arrays.ragged import Array, ranges
 from deroman.normalize.text.accents import composed
 from deroman.normalize.text.links import NAMED, find_links
@@ -34,6 +34,7 @@ _SPANS = [
     )
 ]
 _NAMED = [re.compile(pattern.encode()) for pattern in NAMED]
+_OPENS_MARKUP = bytes(byte in b"\x1b\xb5`<[{@*" for byte in range(256))
 _ADDRESS = re.compile(rb"(?:https?://|www\.)[^\s\xff]+|@[\w-]{1,60}+\.[a-z]{2,}\b")
 _IN_CHUNKS = re.compile(
     rf"""
@@ -61,7 +62,7 @@ _IN_CHUNKS = re.compile(
 
 # Only chunks with one of these, before something other than a space, can hold such a pattern.
 _TRIGGERS = np.zeros(256, np.uint8)
-_TRIGGERS[list(b"@#:;=/\\_<&$%.(-[{")] = 1
+_TRIGGERS[list(b"@#:;=/\\_<&$%.([{")] = 1
 
 
 def hide_protected(data: Array, signs: str = "") -> Array:
@@ -84,9 +85,7 @@ def _hidden(data: Array) -> Array:
     size, count = _gather_suspects(data, _TRIGGERS, suspects, chunks[0], chunks[1])
     gathered = suspects[:size].tobytes()
     inner = [match.span() for match in _IN_CHUNKS.finditer(gathered)] + _links(gathered)
-    outer = [match.span() for pattern in _SPANS for match in pattern.finditer(whole)]
-    lines = whole.replace(bytes([POST_END]), b"\n")
-    outer += [match.span() for pattern in _NAMED for match in pattern.finditer(lines)]
+    outer = _markup(whole)
     if not inner and not outer:
         return data
     spans = np.array(inner + outer, np.int64)
@@ -94,6 +93,22 @@ def _hidden(data: Array) -> Array:
     spans[: len(inner)] += chunks[1, chunk]
     data[ranges(spans[:, 0], spans[:, 1] - spans[:, 0])] = HIDDEN
     return data
+
+
+def _markup(whole: bytes) -> list[tuple[int, int]]:
+    """The spans that may hold spaces. Only the posts in which one can begin are searched."""
+    openers = np.frombuffer(whole.translate(_OPENS_MARKUP), bool).nonzero()[0]
+    if not len(openers):
+        return []
+    data = np.frombuffer(whole, np.uint8)
+    edges = np.append(0, (data == POST_END).nonzero()[0] + 1)
+    post = np.bincount(edges.searchsorted(openers, "right") - 1).nonzero()[0]
+    places = ranges(edges[post], edges[post + 1] - edges[post])
+    posts = data[places].tobytes()
+    lines = posts.replace(bytes([POST_END]), b"\n")
+    found = [match.span() for pattern in _SPANS for match in pattern.finditer(posts)]
+    found += [match.span() for pattern in _NAMED for match in pattern.finditer(lines)]
+    return [(places[start], places[start] + end - start) for start, end in found]
 
 
 def _links(text: bytes) -> list[tuple[int, int]]:
@@ -126,12 +141,14 @@ def _gather_suspects(
                 size, count = size + 1, count + 1
             start, suspect, dotted = at + 1, False, False
         elif at > start:
-            before = data[at - 1]
+            before = data[index(at - 1)]
             if triggers[before] and not (before == 46 and byte == 46):
                 suspect = True
                 dotted |= before == 46
             elif at == start + 1 and ((before == 68 and byte == 58) or before | 32 == 120):
                 suspect |= byte == 58 or byte | 32 == 100 or byte == 80 or 48 <= byte <= 57
+            elif byte == 45 and before in (66, 88, 120):  # the nose of B-) or x-D
+                suspect = True
             elif 48 <= before <= 57:
                 suspect |= byte <= 57 or before <= 49 or (byte | 32) in (103, 107, 109, 112, 120)
     return size, count

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.jit import kernel, subkernel, wide
+from deroman.models.arrays.jit import index, kernel, subkernel, wide
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.language.folding import KNOWN_POINTS, PADDING_POINT, Folding, read_character
 from deroman.normalize.text.batch import Batch
@@ -51,7 +51,7 @@ class Tokens(NamedTuple):
 
 class _Rules(NamedTuple):
     kinds: Array  # by code point
-    opens_glyph: Array  # by byte
+    opens_glyph: Array  # by two bytes
     may_stand_alone: Array  # by byte
     glyphs: Ragged  # longest first
 
@@ -85,8 +85,9 @@ class Tokenizer:
                 kinds[ord(letter)] = _LETTER
         forms = {form for g in glyphs for form in ([g] if cased else [g, g.upper()])}
         ordered = Ragged.of(sorted(forms, key=lambda glyph: (-len(glyph), glyph)))
-        opens_glyph = np.zeros(256, np.uint8)
-        opens_glyph[ordered.data[ordered.offsets[:-1]]] = 1
+        opens_glyph = np.zeros((256, 256), bool)
+        for form in forms:
+            opens_glyph[tuple(form.encode()[:2])] = True
         self._rules = _Rules(
             kinds, opens_glyph, np.isin(np.arange(256), list(alone.encode())), ordered
         )
@@ -185,11 +186,11 @@ def _split(data: Array, offsets: Array, rules: _Rules, alone: Array, out: Tokens
         native = quoted = False
         while at < stop:
             point, width = read_character(data, at)
-            kind = wide(kinds[point])
+            kind = wide(kinds[index(point)])
             is_letter = kind == _LETTER
             if point == ord('"') and start >= 0 and _is_iotated(data[at + 1]):
                 kind = _APOSTROPHE  # the hard sign: pod"ezd
-            if rules.opens_glyph[data[at]]:
+            if at + 1 < stop and rules.opens_glyph[data[index(at)], data[index(at + 1)]]:
                 matched = _glyph_width(data, at, rules.glyphs)
                 if matched:
                     kind, width, is_letter = _GLYPH, matched, is_letter or matched > 2

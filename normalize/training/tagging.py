@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from deroman.models.arrays.jit import kernel
-from deroman.models.arrays.ragged import Array, Ragged
-from deroman.models.channel.tagger import FEATURES, TAGGER_FILE, Tagger, features, labels
+from deroman.models.arrays.ragged import Array, Ragged, offsets_of
+from deroman.models.channel.emission import Emission
+from deroman.models.channel.tagger import FEATURES, TAGGER_FILE, Tagger, features
 from deroman.models.pack import Pack
 from deroman.normalize.training.emissions import WordPairs, align
 
 _HIDDEN = 160
-_EPOCHS = 14
+_EPOCHS = 8
 _BATCH = 512
 _DROPOUT = 0.15
 
@@ -34,7 +35,7 @@ def write_taggers(packs: Sequence[Pack]) -> None:
             _adam(layer.ravel(), gradient.ravel(), mean.ravel(), square.ravel(), rate)
     embedding, output, output_bias = layers
     for pack, bias in zip(packs, embedding[FEATURES:], strict=True):
-        Tagger(embedding[:FEATURES], bias, output, output_bias).save(pack.folder / TAGGER_FILE)
+        Tagger.of(embedding[:FEATURES], bias, output, output_bias).save(pack.folder / TAGGER_FILE)
 
 
 def _examples(pack: Pack, language_feature: int) -> tuple[Array, Array, Array]:
@@ -44,9 +45,23 @@ def _examples(pack: Pack, language_feature: int) -> tuple[Array, Array, Array]:
     widths = Ragged.of(emission.typed).lengths
     whole = np.bincount(aligned.events.row_of_each(), widths[aligned.events.data])
     aligned = aligned.take(np.flatnonzero(whole == pairs.typed.lengths[aligned.word]))
-    wanted, _ = labels(emission, widths, aligned.events, np.zeros(len(aligned.word), np.int64))
+    wanted = _labels(emission, widths, aligned.events)
     inputs = np.insert(features(pairs.typed.take(aligned.word)), 0, language_feature, axis=1)
     return inputs, wanted.data, pairs.weight[aligned.word].repeat(wanted.lengths).astype(np.float32)
+
+
+def _labels(emission: Emission, widths: Array, paths: Ragged) -> Ragged:
+    """Those of each path's typed positions, two to a row."""
+    letter, width = emission.letter[paths.data], widths[paths.data]
+    before = offsets_of(width)
+    offsets = offsets_of(np.diff(before[paths.offsets]) + 1)
+    at = before[:-1] + paths.row_of_each()
+    found = np.zeros((offsets[-1], 2), np.int64)
+    found[:, 0] = emission.insertion.shape[1]  # inside a spelling
+    found[at[width > 0], 0] = letter[width > 0]
+    untyped = (width == 0) & (letter > 0)
+    found[at[untyped], 1] = letter[untyped]
+    return Ragged(found, offsets)
 
 
 def _gradients(

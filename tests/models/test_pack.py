@@ -34,7 +34,7 @@ def test_a_pack_credits_its_sources_and_has_proper_distributions(lang):
 def test_a_bundled_word_model_sums_to_one_in_kenlm():
     model = load_pack("arq").word_model
     for context in [("<s>",), ("راني",), ("<unk>",)]:
-        total = sum(probability(model.kenlm, context, word) for word in model._words.to_list())
+        total = sum(probability(model.kenlm, context, word) for word in model._spelled.to_list())
         assert total == pytest.approx(1, abs=0.005)
 
 

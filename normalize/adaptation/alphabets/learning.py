@@ -99,7 +99,7 @@ def _search(
             parts.append(part := searcher.search(keys, lexicon, lowest, _EFFORT))
             part.score[:] += math.log(share)
             np.maximum.at(floors := floors.copy(), part.word, part.score - 4)
-    word, score, _, _, events = Readings.join(parts)
+    word, score, *_, events = Readings.join(parts)
     found = _Found(word, score, events.row_of_each(), cells[events.data])
     return found._replace(score=found.scores(1 / shares.ravel()[found.cell]))
 

@@ -14,7 +14,7 @@ from deroman.normalize.candidates.search import Effort, Searcher
 
 _ANY_LETTER = "\x01"
 _LONGEST = 5
-_MAX_WORDS = 10  # tried for each sign
+_MIN_WORDS, _MAX_WORDS = 3, 10  # tried for each sign
 _IN_REACH = 0.002  # a spelling with more of its letter is among the pack's own candidates
 
 
@@ -29,18 +29,23 @@ def confirmed(
 ) -> set[int]:
     """The writers with a sign that is a letter, and one that author EM would not find by itself."""
     trials: dict[tuple[int, str], list[str]] = {}
-    for who, sign, _ in suspicions:
-        holding = [word for word in unexplained[who] if sign in word][:_MAX_WORDS]
+    search = _WildcardSearch.of(pack)
+    witnesses = [
+        [x for x in unexplained[who] if sign in x][:_MAX_WORDS] for who, sign, _ in suspicions
+    ]
+    readable = search.readable([word for words in witnesses for word in words])
+    for (who, sign, is_certain), holding in zip(suspicions, witnesses, strict=True):
+        if not is_certain and len(set(holding) - readable) < _MIN_WORDS:
+            continue
         for run in {sign, *sign, _widened(sign, holding)}:
             trials.setdefault((who, run), holding)
     probes = [(*trial, word) for trial, words in trials.items() for word in words]
     keys = Ragged.of(word.replace(run, _ANY_LETTER) for _, run, word in probes)
     found: set[tuple[int, str]] = set()
     usual: set[tuple[int, str]] = set()
-    search = _WildcardSearch.of(pack)
     votes = Counter((*probes[key][:2], letter) for key, letter in search.fits(keys))
     for (who, run, letter), count in votes.items():
-        if count >= max(3, len(trials[who, run]) / 2):
+        if count >= max(_MIN_WORDS, len(trials[who, run]) / 2):
             (usual if (letter, run) in search.in_reach else found).add((who, run))
     found |= {(who, sign) for who, sign, is_certain in suspicions if is_certain}
     return {
@@ -70,6 +75,7 @@ class _WildcardSearch:
         shares[grid.rows[_ANY_LETTER], 1:] = 1
         emission = grid.emission(shares)[0]
         self._searcher, self._lexicon = Searcher(emission, pack.alphabet), pack.lexicons[0][0]
+        self._has_gaps = emission.has_gaps
         self._letter = np.where(np.array(emission.typed) == _ANY_LETTER, emission.letter, 0)
         # Where words need a table, no unusual spelling is in reach: the table lacks it.
         cells = np.argwhere(grid.base > (0.1 if emission.has_gaps else _IN_REACH)).tolist()
@@ -79,6 +85,13 @@ class _WildcardSearch:
     @lru_cache(16)
     def of(pack: Pack) -> "_WildcardSearch":
         return _WildcardSearch(pack)
+
+    def readable(self, words: list[str]) -> set[str]:
+        """The long ones that are rare words with rare spellings. With gaps, anything would be."""
+        keys = Ragged.of([] if self._has_gaps else words)
+        floors = (-8 - 2.0 * keys.lengths).astype(np.float32)
+        found = self._searcher.search(keys, self._lexicon, floors, Effort(10, 8, 0.8))
+        return {words[key] for key in found.word.tolist()}
 
     def fits(self, keys: Ragged) -> set[tuple[int, int]]:
         """Each key's number, with each letter that makes it a word."""

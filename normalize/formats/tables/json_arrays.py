@@ -18,7 +18,7 @@ from deroman.normalize.formats import spans
 from deroman.normalize.formats.input_file import BLOCK_BYTES, Extent, UnknownLayout
 from deroman.normalize.formats.spans import Offsets
 from deroman.normalize.formats.tables.json_walk import DOCUMENT, KeyPath, Walk
-from deroman.normalize.formats.tables.jsonl import SAMPLE_RECORDS, JsonLines, inner_paths
+from deroman.normalize.formats.tables.jsonl import SAMPLE_RECORDS, Block, JsonLines, inner_paths
 from deroman.normalize.formats.tables.roles import find_roles
 from deroman.normalize.formats.tables.rows import RecordRows
 from deroman.normalize.formats.tables.table import Results
@@ -91,10 +91,10 @@ class JsonArrays(JsonLines):
         cuts = np.flatnonzero(np.diff(self._bounds[:, 0] // BLOCK_BYTES, prepend=-1, append=-1))
         return (self._bounds[first:last] for first, last in pairwise(cuts))
 
-    def _blocks(self, extent: Extent | None = None) -> Iterator[tuple[bytes, list[bytes]]]:
+    def _blocks(self, extent: Extent | None = None) -> Iterator[Block]:
         for bounds in self._groups():
             block = self._data[bounds[0, 0] : bounds[-1, 1]]
-            yield block, spans.cut(self._data, *bounds.T).to_pylist()
+            yield block, spans.cut(self._data, *bounds.T).to_pylist
 
     def _place(self, extent: Extent | None, index: int) -> str:
         return f"record {index + 1}"
@@ -108,9 +108,8 @@ class JsonArrays(JsonLines):
             records = spans.cut(self._data, *bounds.T).view(pa.string())
             stretch = (done, done := int(bounds[-1, 1]))
             starts, ends = bounds.T
-            sink.write(
-                spans.splice(self._data, starts, ends, self._extended(records, results), stretch)
-            )
+            extended = self._extended(records, results(len(records)))
+            sink.write(spans.splice(self._data, starts, ends, extended, stretch))
         sink.write(memoryview(self._data)[done:])
 
     def write_as(self, format: str, sink: IO[bytes], results: Results) -> None:
@@ -120,4 +119,4 @@ class JsonArrays(JsonLines):
         for bounds in self._groups():  # as they are, so that nested values stay nested
             records = spans.cut(self._data, *bounds.T).view(pa.string())
             lines = pc.replace_substring_regex(records, r"[\r\n]\s*", "")
-            sink.write(spans.joined(concatenate(self._extended(lines, results), "\n")))
+            sink.write(spans.joined(concatenate(self._extended(lines, results(len(lines))), "\n")))

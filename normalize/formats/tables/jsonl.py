@@ -9,8 +9,10 @@ from itertools import chain
 from typing import IO, Any, TypedDict
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.json
 
 from deroman.models.arrays.columns import concatenate
 from deroman.models.errors import DeromanError
@@ -19,14 +21,41 @@ from deroman.normalize.formats.input_file import NOT_UTF8, Extent, InputFile
 from deroman.normalize.formats.tables import cells
 from deroman.normalize.formats.tables.columns import AUTHOR_NAMES, added_names
 from deroman.normalize.formats.tables.roles import Roles, find_roles
-from deroman.normalize.formats.tables.rows import Record, RecordRows, Reject, value_at
+from deroman.normalize.formats.tables.rows import (
+    ArrowRows,
+    Record,
+    RecordRows,
+    Reject,
+    Rows,
+    value_at,
+)
 from deroman.normalize.formats.tables.table import RecordFile, Results
+from deroman.normalize.threads import map_ahead
 
 SAMPLE_RECORDS = 1000
 _MAX_DEPTH = 6
 _BLANK = " \t\v\f"
 _UNREADABLE = (ValueError, RecursionError, ArithmeticError)
 _decode_all = msgspec.json.Decoder(Record, float_hook=Decimal).decode
+
+Block = tuple[bytes, Callable[[], list[bytes]]]
+"""A stretch of a file, and what cuts it into records."""
+
+
+def _string_members(block: bytes, keys: list[str]) -> pa.Table | None:
+    """Arrow reads several times faster, if each line is an object and these members are strings."""
+    starts, ends = spans.split_lines(block)
+    codes = np.frombuffer(block, np.uint8)
+    if (codes[starts] != ord("{")).any() or (codes[ends - 1] != ord("}")).any():
+        return None
+    schema = pa.schema([(key, pa.string()) for key in keys])
+    options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore")
+    try:
+        table = pyarrow.json.read_json(pa.BufferReader(block), parse_options=options)
+        table.validate(full=True)
+    except pa.ArrowException:
+        return None
+    return table if len(table) == len(starts) else None
 
 
 def _decoder_of(keys: Iterable[str]) -> Callable[[bytes], Record]:
@@ -68,15 +97,14 @@ class JsonLines(RecordFile):
         self.columns = []
         self._roles: Roles | None = None
         self._lines_before: dict[Extent | None, int] = {}
-        sample, _ = self._parse(next(self._blocks(), (b"", []))[1][:SAMPLE_RECORDS])
+        sample, _ = self._parse(next(self._blocks(), (b"", list))[1]()[:SAMPLE_RECORDS])
         self._learn(sample)
         self.paths = inner_paths(sample)
         with suppress(DeromanError):  # said again to whoever needs a text column
             self.roles()
 
-    def _blocks(self, extent: Extent | None = None) -> Iterator[tuple[bytes, list[bytes]]]:
-        """Each stretch of the file, with its records."""
-        return ((block, block.splitlines()) for block in self.file.blocks(extent))
+    def _blocks(self, extent: Extent | None = None) -> Iterator[Block]:
+        return ((block, block.splitlines) for block in self.file.blocks(extent))
 
     def _place(self, extent: Extent | None, index: int) -> str:
         if extent not in self._lines_before:
@@ -134,12 +162,17 @@ class JsonLines(RecordFile):
         watched = [*added_names(self.columns), *([] if self.roles().author else AUTHOR_NAMES)]
         return any(f'{name}"'.encode() in block for name in watched)
 
-    def _batches(self, extent: Extent | None, brief: bool) -> Iterator[RecordRows]:
+    def _batches(self, extent: Extent | None, brief: bool) -> Iterator[Rows]:
         done = 0
-        for block, lines in self._blocks(extent):
+        for block, split in self._blocks(extent):
             decode: Callable[[bytes], Record] = _decode_all
             if brief and self.columns and not self._may_hold_new_key(block):
+                if (table := _string_members(block, self.needed())) is not None:
+                    done += len(table)
+                    yield ArrowRows(table)
+                    continue
                 decode = _decoder_of(self.needed())
+            lines = split()
             records, faults = self._parse(lines, decode, self._roles.text if self._roles else None)
             self._learn(records)
             rejects = [
@@ -149,9 +182,8 @@ class JsonLines(RecordFile):
             done += len(lines)
             yield RecordRows(records, rejects)
 
-    def _extended(self, records: pa.Array, results: Results) -> pa.Array:
+    def _extended(self, records: pa.Array, found: pa.Table) -> pa.Array:
         """Each record with its results before the closing brace."""
-        found = results(len(records))
         names = added_names(self.columns, found.column_names)
         added = cells.json_members(found.rename_columns(names), "", "")
         unclosed = pc.binary_slice(records.view(pa.binary()), 0, -1).view(pa.string())
@@ -160,8 +192,12 @@ class JsonLines(RecordFile):
         return concatenate(members, commas, added, "}")
 
     def write(self, sink: IO[bytes], results: Results) -> None:
-        for block in self.file.blocks():
-            lines = spans.cut(block, *spans.split_lines(block)).view(pa.string())
-            lines = pc.ascii_trim(lines, _BLANK)
-            lines = lines.filter(spans.lengths(lines) > 0)
-            sink.write(spans.joined(concatenate(self._extended(lines, results), "\n")))
+        paired = ((lines, results(len(lines))) for lines in map(_lines, self.file.blocks()))
+        for lines in map_ahead(lambda pair: concatenate(self._extended(*pair), "\n"), paired):
+            sink.write(spans.joined(lines))
+
+
+def _lines(block: bytes) -> pa.Array:
+    """Those that are not blank."""
+    lines = pc.ascii_trim(spans.cut(block, *spans.split_lines(block)).view(pa.string()), _BLANK)
+    return lines.filter(spans.lengths(lines) > 0)

@@ -17,6 +17,7 @@ from deroman.models.channel.tagger import TAGGER_FILE
 from deroman.models.estimation.lexicons import letter_usage
 from deroman.models.language.automaton import Automaton
 from deroman.models.language.similar import SIMILAR_FILE, similar_entries
+from deroman.models.language.word_classes import CLASSES_FILE
 from deroman.models.language.word_model import ARPA_FILE, VOCABULARY_FILE
 from deroman.models.language.word_table import Entries, WordTable, read_entries
 from deroman.models.manifest import MANIFEST_FILE, Manifest, School, Style, script_of
@@ -242,7 +243,9 @@ class ChannelModels:
 
 def _files(pack: Pack) -> list[Path]:
     """The parts that its emission models do not change."""
-    return [pack.folder / x for x in (*pack.manifest.lexicons, ARPA_FILE, VOCABULARY_FILE)]
+    return [
+        pack.folder / x for x in (*pack.manifest.lexicons, ARPA_FILE, VOCABULARY_FILE, CLASSES_FILE)
+    ]
 
 
 def _joined(*tables: Entries) -> Entries:

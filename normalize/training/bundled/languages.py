@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from deroman.models.arrays.ragged import Array, Ragged
 from deroman.models.estimation.lexicons import Spelling, Text, discounted, mixed, write_word_model
+from deroman.models.estimation.word_classes import estimate_classes
+from deroman.models.language.word_classes import CLASSES_FILE
 from deroman.models.language.word_model import ARPA_FILE, VOCABULARY_FILE
 from deroman.normalize.training.bundled.recipe import PackRecipe, Words
 from deroman.normalize.training.bundled.sources import Sources
@@ -54,6 +56,14 @@ class LanguageModels:
                 [texts, list(map(sources.file, texts)), pack.min_bigram_mass],
                 partial(sources.originals, *texts),
             )
+            if script.class_endings:
+                yield Step(
+                    f"classes:{lang}",
+                    partial(self._write_classes, folder / CLASSES_FILE, texts),
+                    [folder / CLASSES_FILE],
+                    [texts, list(map(sources.file, texts)), script.class_endings],
+                    partial(sources.originals, *texts),
+                )
 
     def _write_lexicon(self, path: Path, words: Words) -> None:
         own = self._probabilities(words)
@@ -66,8 +76,14 @@ class LanguageModels:
     def _write_word_model(
         self, folder: Path, weights: Mapping[str, float], min_mass: float
     ) -> None:
-        texts = [Text(self._sources.tokens(name), weight) for name, weight in weights.items()]
-        write_word_model(folder, texts, self._sources.vocabulary, min_mass)
+        write_word_model(folder, self._texts(weights), self._sources.vocabulary, min_mass)
+
+    def _write_classes(self, path: Path, weights: Mapping[str, float]) -> None:
+        texts = self._texts(weights)
+        estimate_classes(texts, self._sources.vocabulary, self._script.class_endings).save(path)
+
+    def _texts(self, weights: Mapping[str, float]) -> list[Text]:
+        return [Text(self._sources.tokens(name), weight) for name, weight in weights.items()]
 
     @cached_property
     def _counts(self) -> tuple[Ragged, dict[str, tuple[Array, Array]]]:

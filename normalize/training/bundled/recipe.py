@@ -63,6 +63,7 @@ class Script(_Section):
     rewrites: dict[str, str] = {}
     openers: list[str] = []
     alike: dict[str, str] = {}  # with these, the packs have rankers
+    class_endings: list[int] = []  # so many last letters make a word's class
     tagger: bool = False
     shared: Words | None = None
     settings: dict[str, float] = {}
