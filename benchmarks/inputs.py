@@ -34,15 +34,18 @@ def russian_posts(lines, words):
                 return
 
 
-def arabizi_posts(data):
-    for path in sorted(data.glob("romanized/*.tsv.gz")):
+def arabizi_posts(data, pattern):
+    for path in sorted(data.glob(pattern)):
         if not path.name.startswith("ru-"):
-            yield from (row.split("\t", 1) for row in read_lines(path)[1:])
+            yield from (row.split("\t")[:2] for row in read_lines(path)[1:])
 
 
 if __name__ == "__main__":
     data, folder = map(Path, sys.argv[1:3])
-    write_posts(folder / "arabizi.jsonl", arabizi_posts(data))
+    write_posts(folder / "arabizi.jsonl", arabizi_posts(data, "romanized/*.tsv.gz"))
+    write_posts(folder / "arabizi-unseen.jsonl", arabizi_posts(data, "gold/*.tsv"))
+    unseen = typed_posts(read_lines(data / "native" / "ru-tatoeba.txt.gz"), 80)
+    write_posts(folder / "russian-unseen.jsonl", (post[:2] for post in unseen))
     lines = russian_lines(data)
     write_posts(folder / "russian.jsonl", russian_posts(lines, int([*sys.argv, 5_000_000][3])))
     sizes = accumulate(len(line.split()) for line in lines)

@@ -4,15 +4,26 @@ import json
 import sys
 from pathlib import Path
 
-PEERS = {"ru": ["cyrtranslit"], "ar": ["egyptian-arabizi-franco", "aaransia"]}
+PEERS = {
+    "ru": ["transliterate", "cyrtranslit"],
+    "ar": ["arabizi", "aaransia", "egyptian-arabizi-franco"],
+}
 _AARANSIA_DIALECTS = {"arq": "al", "aeb": "tn"}
 
 
 def convert(peer, lang, texts):
+    if peer == "transliterate":
+        import transliterate
+
+        return list(map(transliterate.get_translit_function("ru"), texts))
     if peer == "cyrtranslit":
         import cyrtranslit
 
         return [cyrtranslit.to_cyrillic(text, "ru") for text in texts]
+    if peer == "arabizi":
+        import arabizi
+
+        return list(map(arabizi.transliterate, texts))
     if peer == "aaransia":
         import aaransia
 
@@ -28,6 +39,9 @@ if __name__ == "__main__":
     with Path(source).open(encoding="utf-8") as lines:
         posts = [json.loads(line) for line in lines]
     natives = convert(peer, lang, [post["text"] for post in posts])
+    encode = json.JSONEncoder(ensure_ascii=False).encode
     with Path(target).open("w", encoding="utf-8") as out:
-        for post, native in zip(posts, natives, strict=True):
-            print(json.dumps(post | {"native": native}, ensure_ascii=False), file=out)
+        out.writelines(
+            encode(post | {"native": native}) + "\n"
+            for post, native in zip(posts, natives, strict=True)
+        )

@@ -19,7 +19,17 @@ from benchmarks.tables import print_table
 DEROMAN = [Path(sys.executable).with_name("deroman")]
 PEER = [sys.executable, Path(__file__).with_name("peers.py")]
 EXAMPLES = Path(__file__).parent.parent / "examples"
-FRANCO_STRIDE = 100  # it is timed on every hundredth post
+INPUTS = {
+    "russian": ("ru", "transliterate"),
+    "russian-unseen": ("ru", "transliterate"),
+    "arabizi": ("ary", "arabizi"),
+    "arabizi-unseen": ("ary", "arabizi"),
+}
+SLOWER_PEERS = [
+    ("cyrtranslit", "russian", 5),
+    ("aaransia", "arabizi", 5),
+    ("egyptian-arabizi-franco", "arabizi", 500),
+]
 
 
 def timed(*command, stdin=b"", **environment):
@@ -46,12 +56,6 @@ def read(path):
     return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
 
 
-def throughput(label, path, *command):
-    seconds, _ = timed(*command)
-    words = sum(len(post["text"].split()) for post in read(path))
-    return [label, f"{words:,}", f"{seconds:.1f}", f"{words / seconds:,.0f}"]
-
-
 def in_python(path, kind):
     """For a process of its own: only the call is timed, loading the pack included."""
     posts = read(Path(path))
@@ -63,32 +67,43 @@ def in_python(path, kind):
     print(time.perf_counter() - start)
 
 
-def files(folder):
-    russian, arabizi, out = folder / "russian.jsonl", folder / "arabizi.jsonl", folder / "out.jsonl"
-    sample = inputs.write_posts(
-        folder / "sample.jsonl", (x.values() for x in read(arabizi)[::FRANCO_STRIDE])
-    )
+def race(path, commands, repeats):
+    """Each command's least time and its memory. They take turns, since a machine's speed drifts."""
+    runs = [{name: timed(*command) for name, command in commands.items()} for _ in range(repeats)]
+    words = sum(len(post["text"].split()) for post in read(path))
+    for name in commands:
+        seconds, memory = min(run[name] for run in runs)
+        figures = f"{seconds:.1f}", f"{words / seconds:,.0f}", f"{memory:,.0f}"
+        yield [f"{path.stem}, {words:,} words", name, *figures]
+
+
+def files(folder, repeats):
+    out, rows = folder / "out.jsonl", []
+    for name, (lang, fastest) in INPUTS.items():
+        path = folder / f"{name}.jsonl"
+        commands = {"`convert`": [*DEROMAN, "convert", path, "-o", out, "--force"]}
+        if "unseen" not in name:
+            commands[f"`convert --lang {lang}`"] = [*commands["`convert`"], "--lang", lang]
+        rows += race(path, commands | {fastest: [*PEER, fastest, lang, path, out]}, repeats)
+    print_table(["Input", "Work", "Seconds", "Words a second", "Peak MB"], rows)
+
+
+def slower_peers(folder, _):
+    """On every so many posts, since they would take minutes."""
     rows = []
-    for path, lang, peers in ((russian, "ru", ["cyrtranslit"]), (arabizi, "ary", ["aaransia"])):
-        for option in (lang, "auto"):
-            convert = [*DEROMAN, "convert", path, "-o", out, "--force", "--lang", option]
-            rows.append(throughput(f"{path.stem}: `convert --lang {option}`", path, *convert))
-        rows += [throughput(f"{path.stem}: {x}", path, *PEER, x, lang, path, out) for x in peers]
-    franco = "egyptian-arabizi-franco"
-    rows.append(throughput(f"arabizi sample: {franco}", sample, *PEER, franco, "ary", sample, out))
-    words = int(rows[0][1].replace(",", ""))
+    for peer, name, stride in SLOWER_PEERS:
+        posts = (post.values() for post in read(folder / f"{name}.jsonl")[::stride])
+        path = inputs.write_posts(folder / f"{name}-sample.jsonl", posts)
+        rows += race(path, {peer: [*PEER, peer, INPUTS[name][0], path, folder / "out.jsonl"]}, 1)
+    print_table(["Input", "Work", "Seconds", "Words a second", "Peak MB"], rows)
+
+
+def python(folder, _):
+    path, rows = str(folder / "russian.jsonl"), []
     for kind in ("list", "Arrow array"):
-        code = f"from benchmarks.speed import in_python; in_python({str(russian)!r}, {kind!r})"
-        seconds = float(subprocess.check_output([sys.executable, "-c", code]))
-        rows.append(
-            [
-                f"russian: `deroman.convert()`, {kind}",
-                f"{words:,}",
-                f"{seconds:.1f}",
-                f"{words / seconds:,.0f}",
-            ]
-        )
-    print_table(["Work", "Words", "Seconds", "Words a second"], rows)
+        code = f"from benchmarks.speed import in_python; in_python({path!r}, {kind!r})"
+        rows.append([kind, f"{float(subprocess.check_output([sys.executable, '-c', code])):.1f}"])
+    print_table(["`deroman.convert()` on the Russian", "Seconds"], rows)
 
 
 def one_post(path, lang):
@@ -104,19 +119,16 @@ def one_post(path, lang):
     return f"{1000 * statistics.median(times):.2f} ms"
 
 
-def latencies(folder):
+def latencies(folder, _):
     def median(*arguments, stdin=b""):
         seconds = [timed(*DEROMAN, *arguments, stdin=stdin)[0] for _ in range(5)]
         return f"{statistics.median(seconds):.2f} s"
 
     line = b"4to mowet bit' ly4we\n"
     first, _ = timed(*DEROMAN, "convert", stdin=line, NUMBA_CACHE_DIR=str(folder / "empty"))
-    runs = [
-        timed(*DEROMAN, "run", *sorted(EXAMPLES.glob("*.jsonl")), "--store", folder / f"store-{n}")[
-            0
-        ]
-        for n in range(3)
-    ]
+    run = [*DEROMAN, "run", *sorted(EXAMPLES.glob("*.jsonl")), "--store"]
+    first_run, _ = timed(*run, folder / "store", NUMBA_CACHE_DIR=str(folder / "also-empty"))
+    runs = [timed(*run, folder / f"store-{n}")[0] for n in range(3)]
     rows = [
         ["`deroman --help`", median("--help")],
         ["One Russian line through `convert`", median("convert", stdin=line)],
@@ -128,11 +140,12 @@ def latencies(folder):
         ],
         ["The same in Arabizi", one_post(folder / "arabizi.jsonl", "aeb")],
         ["`deroman run` on `examples/`", f"{statistics.median(runs):.1f} s"],
+        ["The very first, which compiles", f"{first_run:.1f} s"],
     ]
     print_table(["Work", "Time"], rows)
 
 
-def training(folder):
+def training(folder, _):
     material = ["--native", folder / "native.txt", "--romanized", folder / "russian.jsonl"]
     seconds, memory = timed(*DEROMAN, "train", *material, "-o", folder / "pack")
     print_table(
@@ -141,12 +154,13 @@ def training(folder):
     )
 
 
-TABLES = {"files": files, "latencies": latencies, "training": training}
+TABLES = {x.__name__: x for x in (files, slower_peers, python, latencies, training)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(
@@ -155,4 +169,4 @@ if __name__ == "__main__":
         for lang in ("ru", "arz"):  # compile beforehand
             timed(*DEROMAN, "convert", EXAMPLES / "russian.jsonl", "--lang", lang)
         for name in arguments.only:
-            TABLES[name](Path(scratch))
+            TABLES[name](Path(scratch), arguments.repeats)
