@@ -4,7 +4,7 @@ import gc
 import logging
 import os
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +20,7 @@ from deroman.flows.services.supervisor import Supervisor
 from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
 from deroman.normalize.progress import shown
+from deroman.normalize.warm_up import compiling_in_parallel
 
 WORKER_BYTES = 1_500_000_000
 INPUT_BYTES_PER_WORKER = 1_000_000
@@ -52,6 +53,7 @@ def start_cluster(stack: ExitStack, count: int) -> tuple[Client, list[Supervisor
     disable_gc_diagnosis()  # a Ctrl-C that lands in its callback is lost
     settings = {
         "scheduler": cluster.scheduler_address,
+        "is_alone": count == 1,
         **security.get_tls_config_for_role("worker"),
     }
     env = os.environ | _ONE_THREAD
@@ -81,7 +83,8 @@ async def main(settings: dict[str, Any], started: Callable[..., None]) -> None:
         tls_worker_key=settings["key"],
     )
     with shown():
-        engine_for(Options("ru"), threads=1).convert(pa.array(["privet"])).counts  # noqa: B018
+        with compiling_in_parallel() if settings["is_alone"] else nullcontext():
+            engine_for(Options("ru"), threads=1).convert(pa.array(["privet"])).counts  # noqa: B018
         async with Worker(
             settings["scheduler"],
             host="127.0.0.1",
