@@ -28,8 +28,8 @@ class ScoringSettings:
     tagger: float = 0.6  # trust in the tagger
     ranker: float = 1.0  # and in the ranker, against the scores that it is given
     table: float = 1.0  # how far a table's reading stands above the best found by search
-    table_floor: float = -1.0  # or at least this far from its frequency by rank
-    over_latin: float = -20.0  # and from staying Latin, unless the foreign word is a frequent one
+    table_floor: float = 0.0  # or at least this far from its frequency by rank
+    over_latin: float = 1.0  # and from staying Latin, unless the foreign word is a frequent one
     similar: float = 0.0  # as `table`, for a reading that it has under a like spelling
     stem: float = 3.0  # for a reading that the table gives for the word after a proclitic
     article: float = 4.0  # for reading an article and the next word as one
@@ -41,10 +41,10 @@ class ScoringSettings:
     latin: float = 2.0  # added to the score of staying Latin
     latin_rival: float = -2.0  # for a table's Latin reading that is not its first
     latin_cap: float = -9.0  # words more frequent than this are seldom borrowed on their own
-    latin_damping: float = 0.5  # the share of that excess which needs a Latin neighbour
+    latin_damping: float = 0.4  # the share of that excess which needs a Latin neighbour
     into_latin: float = -4.5
     out_of_latin: float = -1.0
-    within_latin: float = -0.5
+    within_latin: float = -1.0
 
     @property
     def lone_latin(self) -> float:
@@ -56,7 +56,7 @@ class ScoringSettings:
 class AdaptationSettings:
     corpus_strength: float = 1000.0  # the pack as Dirichlet counts for each letter
     corpus_floor: float = 0.25  # the least share of the pack's probability that a fit leaves
-    author_strength: float = 6.0  # the corpus likewise
+    author_strength: float = 10.0  # the corpus likewise
     author_latin_strength: float = 100.0  # and for how often words stay Latin
 
 

@@ -52,7 +52,7 @@ class CandidateGenerator:
             (re.compile(f"(?m)^(?:{pattern})$".encode()), word.encode())
             for pattern, word in manifest.rewrites.items()
         ]
-        prefixes = prefixes_of(manifest)
+        prefixes = prefixes_of(pack)
         apart = (p.typed.strip() for p in prefixes if p.typed.endswith(" "))
         self.articles = sorted({*apart, *manifest.openers})
         self._endings = Endings(manifest.endings)
@@ -74,9 +74,11 @@ class CandidateGenerator:
         borrowed = latin_scores(plain, self._pack.manifest.latin)
         latin = self._latin(keys, borrowed, is_phrase, is_number)
         floors = latin.score + (weights.lone_latin - settings.search.margin / 2)
-        searched = self._search(keys, usual, np.maximum(floors, -400))
-        found, best = self.table.find(usual.hashes()), searched.best
-        parts = [reranked(self._pack, usual, searched, found.word if found else [])]
+        is_new = np.ones(keys.size, bool)
+        if found := self.table.find(usual.hashes()):
+            is_new[found.word] = False
+        searched = self._search(keys, usual, np.maximum(floors, -400), is_new)
+        parts, best = [reranked(self._pack, usual, searched, is_new)], searched.best
         if found:
             by_rank = np.log(zipf(found.rank)) + weights.table_floor
             floor = np.where(is_phrase[found.word], np.maximum(by_rank, weights.phrase), by_rank)
@@ -102,7 +104,8 @@ class CandidateGenerator:
     def rivals(self, keys: Ragged, is_vowel: Array) -> Rivals:
         """What a ranker would be asked about these words, with each text as it would be written."""
         keys = self._rewritten(keys)
-        searched = self._search(keys, keys, np.full(keys.size, -60, np.float32))
+        floors = np.full(keys.size, -60, np.float32)
+        searched = self._search(keys, keys, floors, np.ones(keys.size, bool))
         _, rivals = rivals_of(self._pack, keys, searched, is_vowel)
         written = self._endings(keys, Readings.given(rivals.word, rivals.odds, rivals.text))
         return rivals._replace(text=written.text)
@@ -125,8 +128,8 @@ class CandidateGenerator:
         score[is_phrase], score[is_number] = -np.inf, _NUMBER
         return Latin(score, bonus)
 
-    def _search(self, keys: Ragged, usual: Ragged, floors: Array) -> Searched:
-        """What one lexicon finds spares the next work."""
+    def _search(self, keys: Ragged, usual: Ragged, floors: Array, is_new: Array) -> Searched:
+        """What one lexicon finds spares the next work, and all the more if the table has the word."""
         limits = self._pack.settings.search
         parts: list[Readings] = []
         best, guided = np.full((2, keys.size), -np.inf, np.float32)
@@ -140,7 +143,7 @@ class CandidateGenerator:
                 effort = Effort(
                     limits.letters_beam, limits.letters_beam_margin, limits.letters_byte_cost
                 )
-            lowest = np.maximum(floors, guided - margin) - shift
+            lowest = np.maximum(floors, guided - np.float32(margin) * is_new) - shift
             part = self._searcher.search(keys, automaton, lowest, effort, guide=guide)
             if len(part.word) or not parts:
                 part.score[:] += shift

@@ -1,7 +1,7 @@
 """Ranks the readings of the words that no table has."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -36,13 +36,9 @@ class Rivals(NamedTuple):
     number: Array  # for each row of all the readings: which of these it is, or -1
 
 
-def reranked(
-    pack: Pack, keys: Ragged, searched: Searched, listed: Array | Sequence[int]
-) -> Readings:
-    """Words that are `listed` are left alone. The others' readings keep their sum."""
+def reranked(pack: Pack, keys: Ragged, searched: Searched, is_new: Array) -> Readings:
+    """Only for the words that are new to the table. Their readings keep their sum."""
     every, ranker, trust = searched.readings, pack.ranker, pack.settings.scoring.ranker
-    is_new = np.ones(keys.size, bool)
-    is_new[listed] = False
     rows = is_new[every.word].nonzero()[0]
     if not ranker or not len(rows):
         return every

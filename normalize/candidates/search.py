@@ -11,7 +11,7 @@ from deroman.models.arrays.ragged import Array, Ragged, offsets_of
 from deroman.models.channel.emission import Emission
 from deroman.models.language.alphabet import Alphabet
 from deroman.models.language.automaton import LONGEST_WORD, Automaton
-from deroman.models.manifest import Manifest
+from deroman.models.pack import Pack
 from deroman.normalize.candidates.beam import Beam, Effort, search_keys
 from deroman.normalize.candidates.guide import NO_GUIDE, Guide
 from deroman.normalize.candidates.matching import LONGEST_KEY, Channel, Matches
@@ -31,9 +31,9 @@ class Prefix(NamedTuple):
     score: float
 
 
-def prefixes_of(manifest: Manifest) -> list[Prefix]:
+def prefixes_of(pack: Pack) -> list[Prefix]:
     """The lexicon knows words with their article, and verbs with a prefix that is typed apart."""
-    prefixes, weights = [], manifest.settings.scoring
+    prefixes, manifest, weights = [], pack.manifest, pack.settings.scoring
     for typed, native, share in manifest.prefixes:
         article = manifest.article if native.endswith(manifest.article) else ""
         article = article or (native if typed.endswith(" ") else "")

@@ -115,6 +115,7 @@ class Decoder:
             pack.manifest.long_letters,
             alone=self._lone_signs,
             keeps_accents=False,
+            has_first_apostrophe=emission.has_gaps and "'" in emission.typed,
         )
         has_digits = typing.cased or any(map(str.isdigit, model.signs))
         has_case = pack.alphabet.letters != pack.alphabet.letters.upper()

@@ -9,7 +9,7 @@ from deroman.models.arrays.ragged import Array
 from deroman.normalize.text.batch import NO_AUTHOR, Writers
 
 _STEPS = 6
-_STRAY = 0.03
+_STRAY = 0.06
 _OTHER_SOURCES = 0.5  # their mixture, as so many of a source's posts
 _CLEARLY_THERE = 50  # posts
 _LOYALTY = 0.85  # of an author's posts are in their main language

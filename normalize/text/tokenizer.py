@@ -23,6 +23,9 @@ _KINDS[[ord(c) for c in "ªºµ"]] = _OTHER
 _APOSTROPHES = [ord(c) for c in "'`´‘’ʹʺʼ"]
 _KINDS[_APOSTROPHES] = _APOSTROPHE
 
+_VOWELS = tuple(b"aeiou")
+_NOT_SOUGHT = -2
+
 _AS_TYPED = np.arange(KNOWN_POINTS, dtype=np.int32)
 _AS_TYPED[[*_APOSTROPHES, ord('"')]] = ord("'")
 LOWER = _AS_TYPED.copy()
@@ -54,6 +57,7 @@ class _Rules(NamedTuple):
     opens_glyph: Array  # by two bytes
     may_stand_alone: Array  # by byte
     glyphs: Ragged  # longest first
+    has_first_apostrophe: bool
 
 
 class Tokenizer:
@@ -67,10 +71,12 @@ class Tokenizer:
         long_letters: str = "",
         alone: str = "",
         keeps_accents: bool = True,
+        has_first_apostrophe: bool = False,
     ) -> None:
         """Some posts may have words of the signs `alone`, with no letter.
 
-        Without `keeps_accents`, keys lose the accents that `letters` does not have.
+        Without `keeps_accents`, keys lose the accents that `letters` does not have. With
+        `has_first_apostrophe`, one before a word is a letter unless a quotation ends later.
         """
         kinds, letters = _KINDS.copy(), set(letters)
         for letter in letters:
@@ -88,9 +94,8 @@ class Tokenizer:
         opens_glyph = np.zeros((256, 256), bool)
         for form in forms:
             opens_glyph[tuple(form.encode()[:2])] = True
-        self._rules = _Rules(
-            kinds, opens_glyph, np.isin(np.arange(256), list(alone.encode())), ordered
-        )
+        may_stand_alone = np.isin(np.arange(256), list(alone.encode()))
+        self._rules = _Rules(kinds, opens_glyph, may_stand_alone, ordered, has_first_apostrophe)
         stretch = np.full(128, 0 if cased else 1, np.uint8)
         stretch[list(long_letters.encode())] = 2
         fold = (_AS_TYPED if cased else LOWER).copy()
@@ -159,6 +164,18 @@ def _stands_alone(data: Array, start: int, end: int, rules: _Rules) -> bool:
 
 
 @subkernel
+def _last_closer(data: Array, at: int, stop: int, kinds: Array) -> int:
+    """The last apostrophe from `at` on that no letter follows, or -1."""
+    found = -1
+    while at < stop - 1:
+        point, width = read_character(data, at)
+        if kinds[point] == _APOSTROPHE and kinds[read_character(data, at + width)[0]] != _LETTER:
+            found = at
+        at += width
+    return found
+
+
+@subkernel
 def _link(data: Array, end: int, start: int) -> int:
     """How a word at `start` follows one that ends at `end`."""
     at = end
@@ -181,6 +198,7 @@ def _split(data: Array, offsets: Array, rules: _Rules, alone: Array, out: Tokens
     for row in range(len(out.posts)):
         out.first[row] = count
         at, stop = offsets[out.posts[row]], offsets[out.posts[row] + 1]
+        last_closer = _NOT_SOUGHT
         start = quote_end = closer = -1  # `closer` is the last word that could end an open quote
         letters = apostrophe = closer_width = 0
         native = quoted = False
@@ -194,6 +212,11 @@ def _split(data: Array, offsets: Array, rules: _Rules, alone: Array, out: Tokens
                 matched = _glyph_width(data, at, rules.glyphs)
                 if matched:
                     kind, width, is_letter = _GLYPH, matched, is_letter or matched > 2
+            if kind == _APOSTROPHE and start < 0 and rules.has_first_apostrophe:
+                if last_closer == _NOT_SOUGHT:
+                    last_closer = _last_closer(data, at, stop, kinds)
+                if last_closer < at and data[at + width] | 32 in _VOWELS:
+                    kind = _GLYPH
             if kind == _APOSTROPHE and start < 0:
                 quote_end = at + width
             elif kind != _OTHER:

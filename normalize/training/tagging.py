@@ -11,10 +11,10 @@ from deroman.models.channel.tagger import FEATURES, TAGGER_FILE, Tagger, feature
 from deroman.models.pack import Pack
 from deroman.normalize.training.emissions import WordPairs, align
 
-_HIDDEN = 160
-_EPOCHS = 8
+_HIDDEN = 128
+_EPOCHS = 10
 _BATCH = 512
-_DROPOUT = 0.15
+_DROPOUT = 0.08
 
 
 def write_taggers(packs: Sequence[Pack]) -> None:

@@ -92,7 +92,7 @@ def _search(
 ) -> _Found:
     shares = shares * np.array([typed in text for typed in grid.typed])[:, None]
     emission, cells = grid.emission(shares)
-    searcher, parts = Searcher(emission, pack.alphabet, prefixes_of(pack.manifest)), []
+    searcher, parts = Searcher(emission, pack.alphabet, prefixes_of(pack)), []
     for lexicon, share in pack.lexicons:
         if lexicon.is_lexicon:
             lowest = (floors - math.log(share)).astype(np.float32)
