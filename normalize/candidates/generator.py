@@ -129,7 +129,7 @@ class CandidateGenerator:
         return Latin(score, bonus)
 
     def _search(self, keys: Ragged, usual: Ragged, floors: Array, is_new: Array) -> Searched:
-        """What one lexicon finds spares the next work, and all the more if the table has the word."""
+        """What one lexicon finds spares the next work, all the more for a word in the table."""
         limits = self._pack.settings.search
         parts: list[Readings] = []
         best, guided = np.full((2, keys.size), -np.inf, np.float32)
