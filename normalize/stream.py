@@ -20,9 +20,10 @@ from deroman.normalize.adaptation.sampling import sample
 from deroman.normalize.engine import Engine, Strings, posts_table
 from deroman.normalize.threads import map_ahead
 
-GROUP_BYTES = 2 << 20
-"""Text converted at once: about a third of a million words."""
-_RUN_BYTES = 12 << 20
+GROUP_BYTES = 1_500_000
+"""Text converted at once: about a quarter of a million words."""
+_RUN_BYTES = 6 << 20
+_RUN_GROWTH, _MAX_RUN_BYTES = 1.05, 48 << 20  # each group reads from every run, so few is quicker
 _SAMPLES_A_RUN = 2048
 
 Batches = Iterable[Sequence[Strings | None]]
@@ -63,14 +64,14 @@ def convert_batches(
 
 
 def _runs(batches: Batches, adapt: bool, sizes: list[int]) -> Iterator[pa.Table]:
-    held, size = [], 0
+    held, size, limit = [], 0, float(_RUN_BYTES)
     for texts, authors, *sources in batches:
         held.append(posts_table(texts, authors if adapt else None, *sources))
         sizes.append(len(held[-1]))
         size += held[-1].nbytes
-        if size >= _RUN_BYTES:
+        if size >= limit:
             yield pa.concat_tables(held)
-            held, size = [], 0
+            held, size, limit = [], 0, min(limit * _RUN_GROWTH, _MAX_RUN_BYTES)
     if held:
         yield pa.concat_tables(held)
 

@@ -16,7 +16,7 @@ class Index:
 
     def __init__(self, keys: Array | None = None) -> None:
         self.size, expected = 0, 0 if keys is None else len(keys)
-        self._cells = np.zeros(max(_MIN_CELLS, 1 << (2 * expected).bit_length()), _CELL)
+        self._cells = np.zeros(max(_MIN_CELLS, 1 << (expected * 8 // 5 + 1).bit_length()), _CELL)
         if keys is not None:
             self.add(keys)
 

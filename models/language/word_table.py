@@ -109,27 +109,31 @@ class WordTable:
         }
 
     def find(self, hashes: Array) -> TableRows | None:
-        entry = self.index.find(hashes)
-        word = (entry >= 0).nonzero()[0]
+        word, entry, rows = self._rows(hashes)
         if not len(word):
             return None
-        starts = self.offsets[entry[word]]
-        counts = self.offsets[entry[word] + 1] - starts
-        rows = ranges(starts, counts)
-        word = word.repeat(counts)
-        return TableRows(word, entry[word], self.readings.take(rows), self.log_share[rows])
+        return TableRows(word, entry, self.readings.take(rows), self.log_share[rows])
 
     def log_shares(self, typed: Ragged, readings: Ragged) -> Array:
         """For pairs of a typed word and a reading; minus infinity for those not in the table."""
-        index, log_share = self._pairs
-        shares: Array = log_share[index.find(typed.hashes() + 31 * readings.hashes())]
-        return shares
+        pair, _, rows = self._rows(typed.hashes())
+        is_same = self._reading_hashes[rows] == readings.hashes()[pair]
+        found = np.full(typed.size, -np.inf, np.float32)
+        found[pair[is_same]] = self.log_share[rows[is_same]]
+        return found
+
+    def _rows(self, hashes: Array) -> tuple[Array, Array, Array]:
+        """For each reading of each of the words: the word's place, its entry, and the reading's."""
+        entry = self.index.find(hashes)
+        word = (entry >= 0).nonzero()[0]
+        starts = self.offsets[entry[word]]
+        counts = self.offsets[entry[word] + 1] - starts
+        word = word.repeat(counts)
+        return word, entry[word], ranges(starts, counts)
 
     @cached_property
-    def _pairs(self) -> tuple[Index, Array]:
-        typed = self.typed.hashes().repeat(np.diff(self.offsets))
-        index = Index(typed + 31 * self.readings.hashes())
-        return index, np.append(self.log_share, np.float32(-np.inf))
+    def _reading_hashes(self) -> Array:
+        return self.readings.hashes()
 
     @cached_property
     def phrases(self) -> list[str]:

@@ -28,7 +28,7 @@ from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.spans import count_lines
 
 MB = 1 << 20
-BLOCK_BYTES = 4 * MB
+BLOCK_BYTES = 2 * MB
 HEAD_BYTES = 64 << 10
 MAX_LINE_BYTES = 64 * MB
 MAX_WHOLE_BYTES = 1024 * MB

@@ -13,7 +13,7 @@ from deroman.models.langid import LANES, Detectors
 NATS = 1 / 32
 """Costs are negative log probabilities in bytes; this is their unit."""
 _NOISE = 0.1  # any word may be a name or a slip
-_MAX_WORDS = 700_000  # kept between batches, at about 100 bytes each
+_MAX_WORDS = 250_000  # kept between batches, at about 100 bytes each
 _AT_ONCE = 2048
 _MAX_CLASSES = 3  # in one kind of post: its own, English and French
 

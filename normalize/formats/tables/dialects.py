@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from deroman.models.arrays.columns import matches
-from deroman.normalize.formats.input_file import BLOCK_BYTES, InputFile
+from deroman.normalize.formats.input_file import MB, InputFile
 from deroman.normalize.formats.options import ReadOptions
 from deroman.normalize.formats.tables.columns import HEADER_ROWS, filled, find_header, names_text
 from deroman.normalize.formats.tables.fields import Dialect, Fields
 
+_SAMPLE_BYTES = 8 * MB
 _DELIMITERS = ",;\t|"
 _EXCEL_HINT = re.compile(r'"?sep=.?"?[\r\n]')
 
@@ -84,7 +85,7 @@ def _is_quoted(file: InputFile, layout: Layout) -> bool:
     sample = b""
     for block in file.blocks():
         sample += block if b'"' in block else b""
-        if len(sample) > BLOCK_BYTES:
+        if len(sample) > _SAMPLE_BYTES:
             break
     if not sample:
         return False

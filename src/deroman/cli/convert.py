@@ -57,6 +57,7 @@ def convert(
       deroman convert posts.csv -o native.xlsx --lang arz
       deroman convert export.zip -o native.zip
     """
+    from deroman.cli.memory import share_one_heap
     from deroman.normalize.candidates.user_words import read_words
     from deroman.normalize.formats.conversion import convert_file
     from deroman.normalize.formats.locations import locate
@@ -64,6 +65,7 @@ def convert(
     from deroman.normalize.options import Options
     from deroman.normalize.warm_up import compiling_in_parallel
 
+    share_one_heap()
     # Unwinding, unlike the default, removes a half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with compiling_in_parallel():
