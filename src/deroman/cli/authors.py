@@ -1,23 +1,41 @@
 """A converter that knows the author whom a command was given."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from difflib import get_close_matches
 
 import pyarrow as pa
 
 from deroman.converter import Converter
+from deroman.flows.store.blocklist import folded
 from deroman.models.errors import DeromanError
 
 
+class _Stored(Converter):
+    @property
+    def names(self) -> list[str]:
+        """Its authors' ids, names and handles."""
+        return [*self.authors, *self._state[1].aliases]
+
+    def answer_to(self, name: str) -> None:
+        """Take it for the one author who goes by it in another case or Unicode form."""
+        memory, wanted = self._state[1], folded(name)
+        bearers = {memory.author(known) for known in self.names if folded(known) == wanted}
+        if len(bearers) == 1:
+            self._remember(replace(memory, aliases={**memory.aliases, name: bearers.pop()}))
+
+
 def stored_author(store: str, author: str, source: str | None = None) -> Converter:
-    converter = Converter.load(store, source=source)
+    converter = _Stored.load(store, source=source)
+    names = converter.names
+    converter.answer_to(author)
     if not converter.alphabet(author):
-        raise _unknown(store, author, converter.authors)
+        raise _unknown(store, author, (name for name in names if name != author))
     return converter
 
 
 def posts_by(author: str, file: str) -> pa.ChunkedArray:
-    """By their name, handle or id, in any case. A file that names no authors is all theirs."""
+    """By their name, handle or id, as `forget` takes them. A file without authors is all theirs."""
     import pyarrow.compute as pc
 
     from deroman.normalize.formats.locations import locate
@@ -26,7 +44,7 @@ def posts_by(author: str, file: str) -> pa.ChunkedArray:
 
     texts: list[pa.Array] = []
     names: set[str] = set()
-    wanted = author.casefold()
+    wanted = folded(author)
     for piece in pieces(locate(file), ReadOptions()):
         for posts in (batch.posts for batch in read_posts(piece)):
             columns = [posts[name] for name in ("author", "author_id", "handle")]
@@ -34,7 +52,7 @@ def posts_by(author: str, file: str) -> pa.ChunkedArray:
             if found and not names:
                 texts.clear()
             names |= found
-            theirs = pa.array([name for name in found if name.casefold() == wanted], pa.string())
+            theirs = pa.array([name for name in found if folded(name) == wanted], pa.string())
             by_name, by_id, by_handle = (pc.is_in(column, theirs) for column in columns)
             own = posts.filter(pc.or_(by_name, pc.or_(by_id, by_handle))) if names else posts
             texts += own["text"].chunks
