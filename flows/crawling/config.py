@@ -114,6 +114,8 @@ class Config(Settings):
     languages: Languages = ("auto",)
     adapt: bool = True
     words: Place | None = None
+    arabic_punctuation: bool = False
+    analyze: bool = False
     schedule: Text | None = None
     timezone: ZoneInfo = ZoneInfo("UTC")
     sources: Annotated[
@@ -158,7 +160,8 @@ class Config(Settings):
 
     def options(self, languages: tuple[str, ...] | None = None) -> Options:
         words = read_words(Path(self.words) if self.words else None)
-        return Options(",".join(languages or self.languages), self.adapt, words)
+        lang = ",".join(languages or self.languages)
+        return Options(lang, self.adapt, words, self.arabic_punctuation, self.analyze)
 
 
 def load_config(path: Path) -> Config:

@@ -5,6 +5,7 @@ import sys
 import pyarrow.dataset as ds
 import pytest
 
+from deroman.flows.crawling.pipeline import run_config
 from tests.crawler.fixtures import source_settings
 from tests.crawler.servers.base import TOKEN, entries
 from tests.crawler.servers.youtube import youtube_error
@@ -55,3 +56,14 @@ def test_later_runs_take_only_what_is_new(vk, write_config, tmp_path):
     assert "Read 2 = 2 written" in run(config).stdout
     assert "Nothing new." in run(config).stdout
     assert len(normalized(tmp_path)) == 4
+
+
+@pytest.mark.usefixtures("inline")
+def test_the_configs_options_reach_the_rows(write_config, tmp_path):
+    write_post(tmp_path / "dumps" / "monday.jsonl", id="m", text="ezayak ya habibi?")
+    (tmp_path / "words.txt").write_text("habibi\tصاحبي\n", "utf-8")
+    files = {"kind": "files", "glob": "dumps/*.jsonl", "languages": ["arz"]}
+    run_config(write_config(files, words="words.txt", arabic_punctuation=True, analyze=True))
+    row = normalized(tmp_path)["files", "m"]
+    assert (row["lang"], row["native"].split()[-1]) == ("arz", "صاحبي؟")
+    assert [word["native"] for word in row["words"][-2:]] == ["صاحبي", "؟"]
