@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deroman.flows.store.layout import NORMALIZED, RAW
+from deroman.normalize.decoding.word_types import WORDS
 
-_CHANGED = {"author", "author_name", "handle", "from_chat", "protected"}
+_CHANGED = {"author", "author_name", "handle", "from_chat", "protected", "words"}
 
 
 def needs_upgrade(name: str, schema: pa.Schema, columns: Sequence[str] | None) -> bool:
@@ -17,7 +18,7 @@ def needs_upgrade(name: str, schema: pa.Schema, columns: Sequence[str] | None) -
 
 
 def upgraded(posts: pa.Table) -> pa.Table:
-    """With the sender's id as the author, and the columns that format 2 added to both tables."""
+    """With the sender's id as the author, and the columns that format 2 added."""
     extras = posts["extra"]
     is_marked = pc.starts_with(extras, '{"deroman_chat":true')
     # A chat that was saved as a table has these two columns.
@@ -33,10 +34,12 @@ def upgraded(posts: pa.Table) -> pa.Table:
     bounds = pc.split_pattern(member(r'"deroman_kept":\[(?P<bounds>[\d,]+)\]\}$'), ",")
     names = posts["author"]
     place = posts.schema.get_field_index("author")
-    return (
+    posts = (
         posts.set_column(place, "author", pc.coalesce(ids, names))
         .append_column("author_name", pc.if_else(pc.not_equal(ids, names), names, None))
         .append_column("handle", pa.nulls(len(posts), pa.string()))
         .append_column("from_chat", from_chat)
         .append_column("protected", bounds.cast(pa.list_(pa.int32())))
     )
+    is_raw = "native" not in posts.column_names
+    return posts if is_raw else posts.append_column("words", pa.nulls(len(posts), WORDS))

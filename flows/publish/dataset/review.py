@@ -10,8 +10,12 @@ import pyarrow.compute as pc
 from deroman.flows.publish.dataset.fingerprints import fold
 from deroman.flows.publish.doubts import Doubt, find_doubts
 from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
+from deroman.flows.store import Store, identity
+from deroman.flows.store.layout import NORMALIZED, RAW
+from deroman.flows.store.manifest import Manifest
 from deroman.models.arrays.columns import whole
 from deroman.models.arrays.ragged import Array
+from deroman.normalize.decoding.word_types import WORDS
 from deroman.normalize.options import Options
 
 MAX_POSTS = 20_000
@@ -35,14 +39,23 @@ def reviewable(posts: pa.Table) -> pa.Table:
     return posts.filter(pc.and_not(is_short, posts["verified"]))
 
 
+def with_stored_words(store: Store, manifest: Manifest, posts: pa.Table) -> pa.Table:
+    """Fetched for these few alone, since all posts' analyses would outweigh the export."""
+    found: dict[int, object] = {}
+    wanted = posts["key"].to_numpy()
+    for part in manifest.parts if any(options.analyze for options in manifest.options) else ():
+        keys = identity.leading_bits(store.read_table(f"{RAW}/{part.name}", ["key"])["key"])
+        if len(rows := np.flatnonzero(np.isin(keys[: part.converted_rows], wanted))):
+            words = store.read_table(f"{NORMALIZED}/{part.name}", ["words"])["words"].take(rows)
+            found.update(zip(keys[rows].tolist(), words.to_pylist(), strict=True))
+    return posts.append_column("words", pa.array(map(found.get, wanted.tolist()), WORDS))
+
+
 def review_sheet(
-    candidates: pa.Table, size: int, options: Mapping[str, Options], pseudonyms: Pseudonyms
+    chosen: pa.Table, options: Mapping[str, Options], pseudonyms: Pseudonyms
 ) -> pa.Table:
-    """The posts most worth correcting, best first."""
-    chosen = candidates.take(pa.array(_most_useful(candidates, size), pa.int64()))
     marked, alternatives = [], []
-    for post in chosen.to_pylist():
-        doubts = find_doubts(post["text"], post["native"], options.get(post["lang"]))
+    for post, doubts in zip(chosen.to_pylist(), find_doubts(chosen, options), strict=True):
         marked.append(_marked(post["native"], doubts))
         alternatives.append("\n".join(_alternatives(post["text"], doubt) for doubt in doubts))
     return pa.table(
@@ -71,8 +84,8 @@ def _alternatives(text: str, doubt: Doubt) -> str:
     return f"{text[slice(*doubt.typed)]}: {', '.join(readings)}"
 
 
-def _most_useful(posts: pa.Table, size: int) -> list[int]:
-    """Greedily cover the most doubt for the least effort.
+def most_useful(posts: pa.Table, size: int) -> pa.Table:
+    """Greedily cover the most doubt for the least effort, the best post first.
 
     A word is worth the doubt of all the posts that hold it, and only the first time it is chosen.
     """
@@ -101,4 +114,4 @@ def _most_useful(posts: pa.Table, size: int) -> list[int]:
         else:
             chosen.append(row)
             worth[own(row)] = 0
-    return chosen
+    return posts.take(pa.array(chosen, pa.int64()))

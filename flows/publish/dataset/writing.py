@@ -70,9 +70,10 @@ class Writer:
         if not len(candidates):
             limit = f"{review.MAX_CHARACTERS:,} characters"
             raise DeromanError(f"no post to review: all are verified, or have over {limit}")
-        size, pseudonyms = self.choices.review, Pseudonyms.of(self.store)
+        chosen = review.most_useful(candidates, self.choices.review)
+        chosen = review.with_stored_words(self.store, self.manifest, chosen)
         options = contents.options_at_hand(self.manifest)
-        sheet = review.review_sheet(candidates, size, options, pseudonyms)
+        sheet = review.review_sheet(chosen, options, Pseudonyms.of(self.store))
         write_table(path, sheet, force=self.force)
         self.outcome.notes.append(
             f"Wrote {shown}: correct the `reference` of {len(sheet):,} posts, "

@@ -110,7 +110,7 @@ def _languages(
                 spelling.differences(habits),
                 alphabets.alphabets(habits, pack) if pack else [],
                 samples.marked(
-                    samples.draw(store, with_samples, code, named_chats, masker), options
+                    samples.draw(store, with_samples, code, named_chats, masker), masker.options
                 ),
             )
         )

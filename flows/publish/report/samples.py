@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from unicodedata import bidirectional
@@ -64,7 +64,7 @@ def draw(
     """Masked posts from the least sure to the surest, closer together among the former."""
     tables = []
     for part in parts:
-        posts = store.read_table(f"{NORMALIZED}/{part}", [*COLUMNS, "confidence"])
+        posts = store.read_table(f"{NORMALIZED}/{part}", [*COLUMNS, "confidence", "words"])
         posts = posts.filter(pc.equal(posts["lang"], lang))
         posts = posts.filter(~contents.is_hidden(posts, named_chats))
         posts = posts.filter(pc.less_equal(pc.utf8_length(posts["text"]), 10 * _MAX_CHARACTERS))
@@ -77,7 +77,7 @@ def draw(
     posts = _spread((short if len(short) else posts).sort_by("confidence"), SAMPLES, bend=3)
     # Overrides of direction in a post would undo the page's own.
     sides = {s: pc.replace_substring_regex(posts[s], _CONTROLS, "") for s in ("text", "native")}
-    return pa.table(sides | {"confidence": posts["confidence"]})
+    return contents.with_columns(posts, **sides)
 
 
 def _spread(posts: pa.Table, count: int, bend: int = 1) -> pa.Table:
@@ -86,13 +86,15 @@ def _spread(posts: pa.Table, count: int, bend: int = 1) -> pa.Table:
     return posts.take(np.arange(count) + skipped.astype(int))
 
 
-def marked(posts: pa.Table | None, options: Options | None) -> list[Sample]:
+def marked(posts: pa.Table | None, options: Mapping[str, Options]) -> list[Sample]:
+    if not posts:
+        return []
     samples = []
-    for post in posts.to_pylist() if posts else ():
+    for post, doubts in zip(posts.to_pylist(), find_doubts(posts, options), strict=True):
         text, native = post["text"], post["native"]
         typed: list[Mark] = []
         converted: list[Mark] = []
-        for doubt in find_doubts(text, native, options):
+        for doubt in doubts:
             readings = "\n".join(f"\u2068{word}\u2069 {p:.0%}" for word, p in doubt.readings)
             typed.append((*doubt.typed, readings))
             converted += [(*doubt.converted, readings)] if doubt.converted else []

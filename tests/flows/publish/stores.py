@@ -38,6 +38,12 @@ def post(text, tail="", **columns):
     } | columns
 
 
+def word(start, end, *readings):
+    """One of a post's `words`, with readings that are equally likely."""
+    best, *others = ({"native": native, "probability": 1 / len(readings)} for native in readings)
+    return {"start": start, "end": end, "lang": "ru", "kept": False, "alternatives": others} | best
+
+
 def many(count, first=0, authors=60, **columns):
     return [
         post(sentence(n), **{"author": f"person{n % authors}"} | columns)

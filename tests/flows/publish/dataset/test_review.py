@@ -4,10 +4,10 @@ import pyarrow as pa
 import pytest
 
 import deroman
-from deroman.flows.publish.dataset.review import review_sheet
-from deroman.flows.publish.privacy.pseudonyms import Pseudonyms
+from deroman.flows.publish.dataset.review import most_useful
 from deroman.normalize.formats.posts import read_columns
-from tests.flows.publish.stores import add_posts, many, post, published
+from deroman.normalize.options import Options
+from tests.flows.publish.stores import add_posts, many, post, published, word
 
 
 def test_doubtful_frequent_words_come_first_and_only_once():
@@ -16,8 +16,7 @@ def test_doubtful_frequent_words_come_first_and_only_once():
         post("rare odd words", confidence=0.6),
         *(post(f"barsha behi {word}", confidence=0.5) for word in ("a", "b", "c")),
     ]
-    candidates = pa.Table.from_pylist([each | {"key": 1} for each in posts])
-    texts = review_sheet(candidates, 2, {}, Pseudonyms(b"key"))["text"].to_pylist()
+    texts = most_useful(pa.Table.from_pylist(posts), 2)["text"].to_pylist()
     assert texts == ["barsha behi a", "rare odd words"]
 
 
@@ -50,6 +49,28 @@ def test_doubtful_words_are_marked_with_their_alternatives(store, tmp_path, expo
     marked = re.findall("⟦(.*?)⟧", row["doubtful"])
     assert marked and "спасибо" not in marked
     assert re.sub("[⟦⟧]", "", row["doubtful"]) == row["reference"]
-    for word, line in zip(marked, row["alternatives"].splitlines(), strict=True):
-        typed = text.split()[row["reference"].split().index(word)]
-        assert line.startswith(f"{typed}: ") and word in line and line.count("%") > 1
+    for native, line in zip(marked, row["alternatives"].splitlines(), strict=True):
+        typed = text.split()[row["reference"].split().index(native)]
+        assert line.startswith(f"{typed}: ") and native in line and line.count("%") > 1
+
+
+@pytest.mark.usefixtures("inline")
+def test_a_stored_analysis_gives_the_readings_unless_it_holds_a_masked_name(
+    store, tmp_path, export_to
+):
+    named = [word(0, 7, "спасибо"), word(8, 19, "глебсорокин", "глебсарокин")]
+    posts = [
+        post("privet", words=[word(0, 6, "привет", "превед")]),
+        post(
+            "spasibo glebsorokin", native="спасибо глебсорокин", words=named, author="glebsorokin"
+        ),
+    ]
+    manifest = (opened := add_posts(store, posts, parts=2)).manifest()
+    manifest.options = [Options("ru", analyze=True)]
+    opened.save(manifest)
+    export_to(tmp_path / "sheet.csv", review=2)
+    sheet = read_columns(tmp_path / "sheet.csv").to_pylist()
+    assert {row["doubtful"]: row["alternatives"].replace("\u200e", "") for row in sheet} == {
+        "⟦привет⟧": "privet: привет 50%, превед 50%",
+        "спасибо <user>": "",
+    }

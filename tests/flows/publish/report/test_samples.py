@@ -5,10 +5,16 @@ from deroman.flows.publish.report.samples import marked
 from deroman.normalize.converter import Converter
 from deroman.normalize.engine import engine_for
 from deroman.normalize.options import Options
+from tests.flows.publish.stores import post, word
 
 
-def sample(text, native, options=None):
-    return marked(pa.table({"text": [text], "native": [native], "confidence": [0.5]}), options)[0]
+def sample(text, native, options=None, words=None):
+    posts = pa.Table.from_pylist([post(text, native=native, words=words)])
+    return marked(posts, {"ru": options} if options else {})[0]
+
+
+def marks(runs):
+    return [stretch.text for run in runs for stretch in run.stretches if stretch.readings]
 
 
 def test_doubtful_words_are_marked_on_both_sides():
@@ -34,3 +40,17 @@ def test_latin_in_arabic_is_set_apart_with_its_own_signs():
     islands = ["".join(s.text for s in run.stretches) for run in found.native if run.is_latin]
     assert found.right_to_left
     assert islands == ["<user>", "new york, USA", ":D", "#tag"]
+
+
+def test_a_stored_analysis_needs_no_pack_and_marks_a_proclitic_alone():
+    words = [word(0, 3, "ال", "إل"), word(3, 7, "بيت"), word(8, 12, "بيت", "بت")]
+    found = sample("el beet beet", "البيت بيت", words=words)
+    assert (marks(found.text), marks(found.native)) == (["el ", "beet"], ["ال", "بيت"])
+    assert [stretch.text for stretch in found.native[0].stretches[:3]] == ["", "ال", "بيت "]
+
+
+def test_a_word_is_marked_though_its_author_had_it_read_as_the_pack_would_not():
+    text = "spasibo zhzcha tycsh krywz, da"
+    found = sample(text, "благодарю один два три, да", Options("ru"))
+    theirs = {"zhzcha": "один", "tycsh": "два", "krywz": "три"}
+    assert marks(found.native) == [theirs[typed] for typed in marks(found.text)] != []
