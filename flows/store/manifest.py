@@ -112,6 +112,9 @@ class Manifest(BaseModel):
     """Digests of the forgotten authors."""
     horizons: dict[str, datetime] = {}
     """By source, the time before which posts have been removed for good."""
+    crawled_forgotten: dict[str, int] = {}
+    crawled_expired: dict[str, int] = {}
+    """By source, how many crawled posts were removed. Others are counted by their tombstones."""
 
     def number_of(self, options: Options) -> int:
         if options not in self.options:

@@ -77,6 +77,7 @@ class Removal:
         self._changes = Changes()
         self._keys: list[pa.ChunkedArray] = []
         self._tombstones: list[pa.Table] = []
+        self._crawled: Counter[str] = Counter()
         self.removed = Removed()
         inboxes = manifest.inboxes()
         with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
@@ -84,6 +85,8 @@ class Removal:
                 self._changes.add([changes])
                 self._keys.append(gone["key"])
                 self._tombstones.append(tombstones(gone, inboxes, found_traces is not None))
+                is_crawled = pc.is_in(gone["file"], pa.array(inboxes, pa.int32()))
+                self._crawled.update(tally_of(gone["source"].filter(is_crawled)))
                 self.removed.by_source.update(tally_of(gone["source"]))
                 self.removed.scrubbed += scrubbed
         for source, names in store.inbox().items():
@@ -96,12 +99,14 @@ class Removal:
                 self.removed.records += len(rejects) - len(kept)
 
     def commit(self) -> Removed:
-        store, changes = self._store, self._changes
+        store, manifest, changes = self._store, self._manifest, self._changes
+        counts = manifest.crawled_expired if self._traces is None else manifest.crawled_forgotten
+        counts.update(Counter(counts) + self._crawled)
         changes.staged |= stage_appended(store, layout.REMOVED, self._tombstones)
         if self._traces is not None:
             changes.staged |= traces.stage_new(store, self._traces)
         changes.drop_corrections(store, self._keys)
-        changes.commit(store, self._manifest)
+        changes.commit(store, manifest)
         return self.removed
 
     def _scrub(self, posts: pa.Table, going: pa.Array) -> tuple[pa.ChunkedArray, int]:
@@ -135,5 +140,6 @@ class Removal:
             rows = self._store.read_table(name)
             rows = layout.labelled(rows, rows.schema, extra=extras).filter(pc.invert(going))
             self._changes.put(self._store, _FOLDER, name, rows)
+            self._crawled.update(tally_of(gone["source"]))
             self.removed.by_source.update(tally_of(gone["source"]))
             self.removed.scrubbed += scrubbed

@@ -6,15 +6,17 @@ import pyarrow.compute as pc
 
 from deroman.flows.publish.privacy.masking import Masker
 from deroman.flows.store import Store
-from deroman.flows.store.layout import FITS, SET_ASIDE
+from deroman.flows.store.layout import FITS, REMOVED, SET_ASIDE
+from deroman.flows.store.manifest import Manifest
 from deroman.models.arrays.columns import whole
 
 MAX_FITS = 6
+FORGOTTEN, TOO_OLD = "by a forgotten person", "too old to keep"
 
 _MAX_REASON = 200
 
 
-def set_aside(store: Store, masker: Masker) -> Counter[tuple[str, str]]:
+def malformed(store: Store, masker: Masker) -> Counter[tuple[str, str]]:
     """Malformed records by source and reason. The records themselves are not read."""
     found: Counter[tuple[str, str]] = Counter()
     for name in store.sizes(SET_ASIDE):
@@ -30,6 +32,20 @@ def set_aside(store: Store, masker: Masker) -> Counter[tuple[str, str]]:
             records.group_by(["source", "reason"]).aggregate([([], "count_all")]).to_pylist()
         ):
             found[row["source"], row["reason"]] += row["count_all"]
+    return found
+
+
+def unwanted(store: Store, manifest: Manifest) -> Counter[tuple[str, str]]:
+    """Posts that were removed or kept out, by source and reason: each once, however often read."""
+    found = Counter({(source, FORGOTTEN): n for source, n in manifest.crawled_forgotten.items()})
+    found.update({(source, TOO_OLD): n for source, n in manifest.crawled_expired.items()})
+    keys = ["file", "forgotten"]
+    for name in store.sizes(REMOVED):
+        tally = store.read_table(name, keys).group_by(keys).aggregate([([], "count_all")])
+        for row in tally.to_pylist():
+            if row["file"] < len(manifest.files):  # or a run has added it meanwhile
+                source = manifest.inputs[manifest.files[row["file"]].input].source
+                found[source, FORGOTTEN if row["forgotten"] else TOO_OLD] += row["count_all"]
     return found
 
 

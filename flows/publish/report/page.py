@@ -26,6 +26,7 @@ from deroman.flows.publish.report.timeline import timeline
 from deroman.flows.status.status import read_status
 from deroman.flows.store import Store
 from deroman.flows.store.layout import COUNTS
+from deroman.flows.store.manifest import Manifest
 from deroman.flows.store.traces import stored_traces
 from deroman.models.arrays.columns import whole
 from deroman.models.pack import load_pack
@@ -66,11 +67,12 @@ def report(
     names, chats = contents.read_people(store, parts)
     masker = Masker(Names(names, stored_traces(store)), contents.options_at_hand(manifest))
     stats = count_posts(store, parts, named_chats)
-    set_aside, yields = logs.set_aside(store, masker), query_yields(store)
+    set_aside = logs.malformed(store, masker) + logs.unwanted(store, manifest)
+    yields = query_yields(store)
     sources = {known.source for known in manifest.inputs} | set(yields["source"].to_pylist())
     sources |= {source for source, _ in set_aside}
     shown = SourceNames(masker, pseudonyms, chats).shown(sources)
-    shown |= dict.fromkeys([CHATS, *stats.hidden], CHATS)
+    shown |= dict.fromkeys([CHATS, *stats.hidden, *_emptied_chats(manifest)], CHATS)
     languages = _languages(store, stats, named_chats, masker, pseudonyms)
     page = _render(
         stats=stats,
@@ -86,6 +88,14 @@ def report(
     )
     with new_file(output, force=force) as sink:
         sink.write(page.encode())
+
+
+def _emptied_chats(manifest: Manifest) -> set[str]:
+    """They have no members left by whose names their own would be masked."""
+    # Format 1 did not note which files were chats.
+    files = (f for f in manifest.files if f.is_chat or not (f.digest or f.is_inbox))
+    sources = {manifest.inputs[file.input].source for file in files}
+    return sources.difference(*(part.sources for part in manifest.parts))
 
 
 def _languages(
@@ -120,7 +130,7 @@ def _languages(
 def _totals(
     stats: Stats,
     languages: Sequence[Language],
-    malformed: Counter[tuple[str, str]],
+    left_out: Counter[tuple[str, str]],
     shown: Mapping[str, str],
 ) -> dict[str, Any]:
     names: dict[str | None, str] = {language.code: language.name for language in languages}
@@ -133,7 +143,7 @@ def _totals(
         by_source[day, shown[source]] += posts
         sources[shown[source]] += posts
     set_aside: Counter[tuple[str, str]] = Counter()
-    for (source, reason), records in malformed.items():
+    for (source, reason), records in left_out.items():
         set_aside[shown[source], reason] += records
     bins = range(CONFIDENCE_BINS)
     return {

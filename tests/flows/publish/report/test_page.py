@@ -1,14 +1,17 @@
 import json
 import re
 
+import pyarrow as pa
 import pytest
 
 from deroman.crawler.checkpoints import Checkpoint, Listing
 from deroman.crawler.state_store import CHECKPOINT
 from deroman.flows.crawling.state import CrawlState
 from deroman.flows.store import Store
+from deroman.flows.store.forgetting import forget_author, forget_older
 from deroman.models.errors import DeromanError
-from tests.flows.posts import write_posts
+from deroman.normalize.formats.posts import POSTS
+from tests.flows.posts import make_posts, write, write_posts
 from tests.flows.publish.stores import add_posts, many, post, published
 
 MARKUP = "<svg/onload=x>$\\o$"
@@ -129,3 +132,32 @@ def test_the_status_is_shown_without_private_names(store, tmp_path, run_on, repo
     assert "Posts: 2 converted" in status and "forum.jsonl 1 20" in status
     assert re.search(r"source-\w+ 1 20", status) and re.search(r"ru-\w+ 2 yes", status)
     assert not any(name in page.get() for name in ("gleb", "Zorina", tmp_path.name))
+
+
+@pytest.mark.usefixtures("inline")
+def test_forgotten_and_old_posts_are_set_aside_once_each(store, tmp_path, run_on, reported):
+    posts = [*make_posts(4, authors=2), *make_posts(3, 4, author="old", created_at="2001-01-01")]
+    path = write_posts(tmp_path / "forum.jsonl", posts)
+    with (opened := Store(store)).lock():
+        opened.add_to_inbox("vk", pa.Table.from_pylist(make_posts(6, 10, authors=2), POSTS))
+    run_on(path, keep_days={"forum.jsonl": 30})
+    forget_author(opened, "user0", all_sources=True)
+    forget_older(opened, "vk", 0)
+    for _ in range(2):
+        run_on(write_posts(path, [*posts, *make_posts(2, 20, author="user0")]))
+    assert {words(row) for row in reported().css("#set-aside tr")[1:]} == {
+        "by a forgotten person forum.jsonl 4",
+        "too old to keep forum.jsonl 3",
+        "by a forgotten person vk 3",
+        "too old to keep vk 3",
+    }
+
+
+@pytest.mark.usefixtures("inline")
+def test_a_chat_whose_messages_are_gone_is_not_named(store, tmp_path, run_on, reported):
+    chat = write(tmp_path / "Chat with Zorina.txt", "14/03/2024, 09:05 - Zorina: privet\n")
+    run_on(chat, write_posts(tmp_path / "forum.jsonl", make_posts(1)))
+    forget_older(Store(store), chat.name, 0)
+    page = reported()
+    assert "too old to keep chats 1" in words(page.css("#set-aside"))
+    assert "Zorina" not in page.get()
