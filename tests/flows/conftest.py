@@ -56,7 +56,8 @@ def inline(monkeypatch):
 
     def run_jobs(self, task, jobs, label=None, on_client=False):
         manifest = self.store.read_bytes("store.json")
-        return [task.fn(stages.Resumable(self.store, task.name, job, manifest)) for job in jobs]
+        stage = task.fn.__name__
+        return [task.fn(stages.Resumable(self.store, stage, job, manifest)) for job in jobs]
 
     monkeypatch.setattr(stages.Stages, "map", run_jobs)
     monkeypatch.setattr(stages.Stages, "run_flow", lambda self, flow, *args: flow.fn(self, *args))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from contextlib import ExitStack
 from importlib.metadata import version
@@ -12,10 +13,13 @@ import httpx
 import pyarrow as pa
 import pytest
 import yaml
-from distributed import Client, Security
+from distributed import Client, LocalCluster, Security
 
 from deroman.flows.crawling.config import load_config
+from deroman.flows.run import Input, run
+from deroman.flows.services import services
 from deroman.flows.store import Store
+from deroman.models.errors import DeromanError
 from deroman.models.registry import PACKS
 from tests.flows.posts import make_posts, rows, write_posts
 from tests.flows.processes import (
@@ -49,6 +53,14 @@ def test_the_compose_file_is_valid_and_publishes_only_on_loopback():
     ports = [port for service in services.values() for port in service.get("ports", [])]
     assert {port.split(":")[0] for port in ports} == {"127.0.0.1"}
     assert load_config(INFRA / "config" / "pipeline.toml").schedule
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+def test_the_systemd_unit_is_valid(tmp_path):
+    unit = tmp_path / "deroman.service"
+    unit.write_text((INFRA / unit.name).read_text().replace("/opt/deroman/bin", str(BIN)))
+    done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+    assert (done.returncode, unit.name in done.stderr) == (0, False), done.stderr
 
 
 class Cluster:
@@ -158,19 +170,35 @@ def test_a_lost_scheduler_ends_the_run_with_a_message(tmp_path, store):
     path = write_posts(tmp_path / "chat.jsonl", make_posts(20_000))
     port = free_port()
     private = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    run = [BIN / "deroman", "run", path, "--store", store, "--scheduler", f"127.0.0.1:{port}"]
+    command = [BIN / "deroman", "run", path, "--store", store, "--scheduler", f"127.0.0.1:{port}"]
     with (
         started(BIN / "dask", "scheduler", "--port", port, *private, **QUIET) as scheduler,
         started(BIN / "dask", "worker", f"127.0.0.1:{port}", "--no-nanny", *private, **QUIET),
     ):
         wait_for_port(port)
-        with started(*run, stderr=subprocess.PIPE, text=True) as process:
+        with started(*command, stderr=subprocess.PIPE, text=True) as process:
             while not (line := process.stderr.readline()).startswith("fit"):
                 assert re.match(r"\w+: \d+/\d+$", line), line + process.stderr.read()
             scheduler.kill()
             errors = process.stderr.read()
     assert "Error: the connection to the Dask scheduler was lost" in errors, errors
     assert "20,000 written" in deroman("run", "--store", store).stdout
+
+
+@pytest.mark.slow
+def test_threads_are_noted_and_a_run_ends_once_no_worker_is_left(tmp_path, store, monkeypatch):
+    path = write_posts(tmp_path / "chat.jsonl", make_posts(3))
+    private = {"host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=2, **private) as cluster,
+        services(scheduler=cluster.scheduler_address) as running,
+    ):
+        assert "one task at a time" in str(run(store, [Input(path)], services=running))
+        cluster.scale(0)
+        wait_for(lambda: not running.start().nthreads(), pause=0.1)
+        monkeypatch.setattr("deroman.flows.runtime.stages.PATIENCE_SECONDS", 0)
+        with pytest.raises(DeromanError, match="no workers left; the next run will continue"):
+            run(store, rebuild=True, services=running)
 
 
 @pytest.mark.slow

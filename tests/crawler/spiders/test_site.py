@@ -18,6 +18,12 @@ def test_stores_a_post_without_what_it_quotes(forum, crawl):
     assert row["url"] == f"{forum.url}/posts/1"
 
 
+def test_leave_out_names_the_parts_to_drop(forum, crawl):
+    forum.posts = entries(1, text=f"<blockquote>{RUSSIAN}</blockquote><i class=sig>podpis</i>")
+    crawl(forum, selectors=SELECTORS | {"leave_out": ".sig"})
+    assert [row["text"] for row in crawl.rows] == [RUSSIAN]
+
+
 @pytest.mark.parametrize("paging", ["page", "offset", "link", "last page repeats"])
 def test_small_budgets_add_up_and_then_only_new_posts_are_read(forum, crawl, paging):
     forum.posts, forum.repeats_last_page = entries(75), paging == "last page repeats"

@@ -1,4 +1,5 @@
 import re
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,13 @@ def test_the_example_crawls_nothing_until_its_comments_are_removed(tmp_path, mon
         monkeypatch.setenv(name, TOKEN)
     path = tmp_path / "pipeline.toml"
     path.write_text(re.sub(r"(?m)^# (?=\[\[|\w+ =)", "", EXAMPLE.read_text()))
-    budgets = {e.kind: (e.requests_per_run, e.requests_per_day) for e in load_config(path).crawled}
-    assert budgets.keys() == {"vk", "mastodon", "youtube", "site"}
-    assert budgets["vk"] == (200, 300)
+    limits = attrgetter(
+        *("source", "generated_queries", "history_days"),
+        *("requests_per_run", "requests_per_day", "requests_per_second"),
+    )
+    assert list(map(limits, load_config(path).crawled)) == [
+        ("vk", 500, 365, 200, 300, 3),
+        ("mastodon", 500, None, 200, 5000, 1),
+        ("youtube", 0, None, 200, 5000, 5),
+        ("forum.example", 500, None, 200, 5000, 0.5),
+    ]

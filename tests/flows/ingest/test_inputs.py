@@ -77,3 +77,19 @@ def test_a_rebuild_takes_a_language_for_inputs_that_are_gone(tmp_path, store, co
     assert [row["source"] for row in rows(store) if row["lang"] == "arz"] == ["a.txt"]
     assert "The rebuild changed 1 post." in command("--rebuild", "--lang", "ru").output
     assert [path.name for path in (store / "models").iterdir()] == ["ru"]
+
+
+def test_a_rebuild_takes_the_other_conversion_options_too(tmp_path, store, command):
+    command(write(tmp_path / "a.txt", "ezayak ya habibi?\n"), "--lang", "arz")
+    command("--rebuild", "--analyze", "--arabic-punctuation")
+    [row] = rows(store)
+    assert (row["lang"], row["native"][-1], row["words"][-1]["native"]) == ("arz", "؟", "؟")
+
+
+def test_a_files_source_may_be_a_url(tmp_path, store, command):
+    files, root = fsspec.url_to_fs(url := f"memory://{tmp_path.name}/dump")
+    config = write(tmp_path / "c.toml", f'[[sources]]\nkind = "files"\nglob = "{url}/*.csv"')
+    assert command("--config", config).exit_code == 0
+    files.pipe_file(f"{root}/part.csv", b"text\nprivet kak dela\n")
+    command("--config", config)
+    assert [(row["source"], row["native"]) for row in rows(store)] == [("files", "привет как дела")]

@@ -105,3 +105,16 @@ def test_they_survive_a_rebuild_and_go_with_their_author(store, out, sheet, run_
     assert "user1" not in str(published(out))
     assert read_corrections(Store(store))["reference"].to_pylist() == ["моя коза"]
     assert correct(store, sheet) == (1, 1)
+
+
+def test_a_verified_post_stays_before_its_older_copy_and_has_the_sheets_language(
+    store, out, sheet, export_to
+):
+    add_posts(store, [post("kupi slona", source="blog")])
+    add_posts(store, [post("kupi slona")])
+    export_to(sheet, review=1, sources=("forum",))
+    edit(sheet, {"kupi slona": {"lang": "arz"}})
+    correct(store, sheet)
+    export_to()
+    [row] = published(out)
+    assert (row["source"], row["lang"], row["confidence"]) == ("forum", "arz", 1)

@@ -115,6 +115,14 @@ def test_a_schedule_is_overdue_however_often_it_restarts(
     assert status()["problems"] == []
 
 
+def test_a_schedule_is_retired_by_deleting_its_file(store, status, set_clock):
+    timetable.expect_runs(Store(store), "* * * * *", ZoneInfo("UTC"))
+    set_clock(datetime.now(UTC) + timedelta(days=1))
+    assert status()["schedule"]["overdue"]
+    (store / "runs" / "schedule.json").unlink()
+    assert (status()["problems"], status()["schedule"]) == ([], None)
+
+
 def test_old_records_go_and_a_damaged_one_stops_nothing(store, monkeypatch):
     monkeypatch.setitem(records._KEPT, "ended", 4)
     for _ in range(6):

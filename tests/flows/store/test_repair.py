@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -61,3 +62,24 @@ def test_a_rebuild_recovers_the_manifest(tmp_path, store, run_on, inline, damage
         assert run_on(*paths).written == 0
         assert [(row["source"], row["id"]) for row in rows(store)] == expected
         assert ("forgotten people are lost" in caplog.text) == (len(names) == 2)
+
+
+@pytest.mark.usefixtures("inline")
+def test_a_copy_made_in_the_middle_of_a_commit_goes_on_elsewhere(
+    tmp_path, store, run_on, monkeypatch
+):
+    def killed(self, old, new, move=Store.move):
+        if old.startswith("work/"):
+            raise KeyboardInterrupt
+        move(self, old, new)
+
+    run_on(path := write_posts(tmp_path / "chat.jsonl", make_posts(40)))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Store, "move", killed)
+        forget_author(Store(store), "user3")
+    assert (store / "commit.json").exists()
+    restored = shutil.copytree(store, tmp_path / "restored")
+    shutil.rmtree(store)
+    summary = run_on(write_posts(path, make_posts(41)), into=restored)
+    assert (summary.written, summary.stored) == (1, 39)
+    assert "user3" not in {row["author"] for row in rows(restored)}

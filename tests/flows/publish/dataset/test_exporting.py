@@ -5,6 +5,7 @@ import pytest
 
 from deroman.flows.publish.dataset import exporting, pairing
 from deroman.flows.store import Store
+from deroman.flows.store.locking import StoreBusy
 from deroman.models.errors import DeromanError
 from tests.flows.posts import contents
 from tests.flows.publish.stores import add_posts, many, post, published, sentence
@@ -144,6 +145,16 @@ def test_an_export_is_replaced_only_by_force_and_then_wholly(store, out, export_
         export_to()
     export_to(force=True, shares=(100, 0, 0))
     assert sorted(contents(out)) == ["README.md", "data/train-00000.parquet", "notes.txt"]
+
+
+@pytest.mark.usefixtures("inline")
+def test_an_export_needs_the_lock_and_clears_what_an_interrupted_one_left(store, export_to):
+    opened = add_posts(store, many(5))
+    opened.write_bytes("work/export_prepare-1/posts.parquet", b"")
+    with opened.lock(), pytest.raises(StoreBusy):
+        export_to()
+    assert export_to().kept == 5
+    assert not contents(store, "work")
 
 
 def test_an_interrupted_runs_work_is_left_alone(store, export_to):
