@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deroman.models.arrays.jit import subkernel, vector_kernel, wide
+from deroman.models.arrays.jit import vector_kernel, wide
 from deroman.models.arrays.ragged import Array, Ragged, offsets_of
 from deroman.models.channel.emission import Emission
 from deroman.models.channel.tagger import Tagger, activate, features, logit
@@ -14,6 +14,8 @@ TYPED, UNTYPED = range(2)
 BEFORE, AFTER = range(2)
 _WORST = -7.0  # no label counts as less likely than this, against the likeliest one
 _RULED_OUT = -10.0
+# What a digit or a mark stands for depends on the writer. Only 2's hamza depends on the word.
+_WORST_SIGN = -3.0
 
 
 class Guide(NamedTuple):
@@ -85,21 +87,13 @@ def _advise(
             for label in labels:
                 scores[label] = logit(tagger, hidden, head * values + label)
                 best = max(best, scores[label])
-            default = max(default - best, _WORST)
-            passed += weight * default
-            out.letters[at, head] = _weigh(scores, labels, best, default, weight, limit)
+            is_sign = head == TYPED and typed[at] < ord("a") and typed[at] != ord("2")
+            worst, ruled_out = (_WORST_SIGN, -np.inf) if is_sign else (_WORST, limit)
+            default, allowed = max(default - best, _WORST), 0
+            for label in labels:
+                allowed |= wide(scores[label] - best > ruled_out) << label
+                scores[label] = weight * (max(scores[label] - best, worst) - default)
+            out.letters[at, head], passed = allowed, passed + weight * default
         out.passed[at, AFTER] = passed
         if typed[at] == 0:
             passed = 0.0
-
-
-@subkernel
-def _weigh(
-    scores: Array, labels: Array, best: float, default: float, weight: float, limit: float
-) -> int:
-    """Turn the labels' logits into scores. Returns a bit for each that is not ruled out."""
-    allowed = 0
-    for label in labels:
-        allowed |= wide(scores[label] - best > limit) << label
-        scores[label] = weight * (max(scores[label] - best, _WORST) - default)
-    return allowed

@@ -33,7 +33,7 @@ from deroman.normalize.training.tagging import write_taggers
 from deroman.normalize.training.writing import LETTERS_FILE, LEXICON_FILE, keyed, prefixes_of, seal
 
 _MAX_POSTS = 8_000
-_SHARED_STRENGTH = 30  # the prior against all the script's tables, as counts for each letter
+_SHARED_STRENGTH = 120  # the prior against all the script's tables, as counts for each letter
 _POST_WEIGHT = 0.5  # of a word that the model read, against one from a table
 
 
