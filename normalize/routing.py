@@ -111,7 +111,8 @@ class Router:
         rival = np.where(
             is_ours, self._evidence[posts] - _CLEARLY_BETTER, _FOREIGN * np.diff(words.tokens.first)
         )
-        group = Group(choice, decoder, posts, np.full(len(posts), who, np.int32), words)
+        author = np.full(len(posts), who, np.int32)
+        group = Group(choice, decoder.without_search(), posts, author, words)
         evidence = words.evidence()
         if not known and evidence.sum() < self._evidence[posts][is_ours].sum():
             return None  # another style reads them better

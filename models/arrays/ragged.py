@@ -63,8 +63,8 @@ class Ragged(NamedTuple):
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> "Ragged":
-        encoded = [string.encode() for string in strings]
-        lengths = np.array([len(string) for string in encoded], np.int64)
+        encoded = list(map(str.encode, strings))
+        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         return cls(np.frombuffer(bytearray().join(encoded), np.uint8), offsets_of(lengths))
 
     @classmethod

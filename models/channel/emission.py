@@ -69,7 +69,7 @@ class Emission:
     def log_tables(self) -> tuple[Array, Array]:
         """`spelling` and `insertion` as logarithms, with the event last, for the search."""
         spelling, insertion = (
-            np.ascontiguousarray(np.moveaxis(np.log(np.maximum(table, 1e-30)), 0, -1), np.float32)
+            np.log(np.ascontiguousarray(np.moveaxis(table, 0, -1), np.float32).clip(1e-30))
             for table in (self.spelling, self.insertion)
         )
         return spelling, insertion

@@ -47,9 +47,11 @@ def written_letters(
 ) -> list[str]:
     """What each event writes: its letter, unless it is a misspelling that is kept as such."""
     letters = ["", *alphabet.letters]
+    written = [letters[number] for number in emission.letter.tolist()]
+    if not misspellings:
+        return written
     return [
-        misspellings.get(name, letters[number])
-        for name, number in zip(emission.names(alphabet), emission.letter.tolist(), strict=True)
+        misspellings.get(*event) for event in zip(emission.names(alphabet), written, strict=True)
     ]
 
 

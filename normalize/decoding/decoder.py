@@ -1,5 +1,6 @@
 """Reads posts of one language and style: from their words to a lattice, and back to text."""
 
+from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -189,6 +190,12 @@ class Decoder:
             joined.data[joined.data == ord("-")] = ord(" ")
             keys, hashes = Ragged.join([keys, joined]), np.concatenate([hashes, joined.hashes()])
         return Words(batch, tokens, phrases, shapes, *self._cache.look_up(keys, hashes))
+
+    def without_search(self) -> "Decoder":
+        """A copy that can only go on with words already looked up, in a tenth of the memory."""
+        light = copy(self)
+        del light.emission, light.tokenizer, light._generator, light._cache, light._phrases
+        return light
 
     def parse(self, words: Words) -> Parsed:
         model, weights = self.pack.word_model, self.pack.settings.scoring

@@ -23,7 +23,7 @@ UNUSUAL = 0.03
 
 def _floors(typed: list[str], has_gaps: bool, letters: int) -> Array:
     floors = np.zeros((len(typed), letters))
-    floors[:, 1:] = [[_floor(text)] for text in typed]
+    floors[:, 1:] = np.fromiter(map(_floor, typed), float)[:, None]
     if has_gaps:
         floors[:, 0] = floors[:, 1] * [len(text) == 1 and not text.isalpha() for text in typed]
     return floors
@@ -41,6 +41,7 @@ class _Usual:
     def __init__(self, pack: Pack) -> None:
         style = pack.styles[0]
         self.emission = emission = pack.emission(style)
+        self.tables = [np.exp(table) for table in emission.log_tables]  # with the event last
         self.letters = ["", *pack.alphabet.letters]
         schools = pack.manifest.styles[style].schools
         taught = [typed for spellings in school_spellings(schools) for _, typed in spellings]
@@ -88,7 +89,9 @@ class Grid:
         schools, known = self._usual.schools, len(self._usual.typed)
         belief, prior = np.empty(len(schools.log_share)), self.floor.copy()
         believe(schools, counts[:known].ravel(), belief)
-        prior[:known] += np.maximum(belief @ schools.shares - 1e-4, 0).reshape(known, -1)
+        likely = belief > 1e-4
+        mixture = belief[likely] @ schools.shares[likely]
+        prior[:known] += np.maximum(mixture - 1e-4, 0).reshape(known, -1)
         return prior
 
     def posterior_mean(self, counts: Array) -> Array:
@@ -144,12 +147,13 @@ class Grid:
         )
 
         def mixed(table: Array, events: Array, first: int) -> Array:
-            known = table.take(event[events] - first, axis=0, mode="clip")
-            mixture: Array = (known.T * kept[events] + added[events]).T
-            return mixture
+            mixture = table.take(event[events] - first, axis=-1, mode="clip")
+            mixture *= kept[events].astype(np.float32)
+            mixture += added[events].astype(np.float32)
+            return np.moveaxis(mixture, -1, 0)
 
-        spelling = mixed(usual.spelling, letter > 0, 0)
-        insertion = mixed(usual.insertion, letter == 0, len(usual.spelling))
+        spelling = mixed(self._usual.tables[0], letter > 0, 0)
+        insertion = mixed(self._usual.tables[1], letter == 0, len(usual.spelling))
         typed = [self.typed[at] for at in row.tolist()]
         emission = Emission(typed, letter.astype(np.uint8), spelling, insertion, share)
         return emission, row * len(self.letters) + letter

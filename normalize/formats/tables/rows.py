@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
@@ -72,12 +73,14 @@ class RecordRows:
     def values(self, name: str) -> list[Any]:
         if "." in name:
             return [value_at(record, name) for record in self.records]
-        return [record.get(name) for record in self.records]
+        return list(map(dict.get, self.records, repeat(name)))
 
     def strings(self, name: str) -> pa.Array:
         return cells.value_texts(self.values(name))
 
     def others(self, used: Collection[str | None]) -> pa.Array:
+        if not set().union(*self.records).difference(used):
+            return pa.nulls(len(self), pa.string())
         rests = ({k: v for k, v in record.items() if k not in used} for record in self.records)
         return pa.array([cells.to_json(rest) if rest else None for rest in rests], pa.string())
 
