@@ -147,7 +147,7 @@ class Grid:
         )
 
         def mixed(table: Array, events: Array, first: int) -> Array:
-            mixture = table.take(event[events] - first, axis=-1, mode="clip")
+            mixture: Array = table.take(event[events] - first, axis=-1, mode="clip")
             mixture *= kept[events].astype(np.float32)
             mixture += added[events].astype(np.float32)
             return np.moveaxis(mixture, -1, 0)

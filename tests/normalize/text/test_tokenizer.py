@@ -50,3 +50,16 @@ def test_phrases_are_the_longest_runs_that_nothing_interrupts():
     keys, link = split("in sha allah el beit, el. in sha")
     phrases = PhraseFinder(["el"], ["in sha", "in sha allah"]).find(keys.hashes(), link)
     assert list(zip(*phrases, strict=True)) == [(0, 3), (3, 2), (6, 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("'albi w 'eini ma'ak", ["'albi", "w", "'eini", "ma'ak"]),
+        ("ol 'ana gay' w 'ala", ["ol", "ana", "gay", "w", "'ala"]),
+        ("'ana gay!'", ["ana", "gay"]),
+        ("'tab", ["tab"]),
+    ],
+)
+def test_an_apostrophe_before_a_vowel_may_be_a_letter_where_no_quotation_ends(text, keys):
+    assert split(text, Tokenizer(has_first_apostrophe=True))[0].to_list() == keys
