@@ -28,7 +28,7 @@ W_IS_SHA = [
 ]
 W_IS_VE = ["priwet", "wsegda", "goworit'", "zawtra", "wopros", "nowiy", "slowo", "wremya"]
 AUTHORS = pa.array(["sha"] * 33 + ["ve"] * 33)
-TEXTS = pa.array([*W_IS_SHA * 4, "wina", *W_IS_VE * 4, "wina"])
+TEXTS = pa.array([*W_IS_SHA * 4, "wit'", *W_IS_VE * 4, "wit'"])
 
 
 def natives(conversion):
@@ -42,7 +42,7 @@ def typists():
 
 
 def test_the_same_word_is_read_by_each_authors_habit():
-    assert natives(engine_for(RU).convert(TEXTS, AUTHORS))[32::33] == ["шина", "вина"]
+    assert natives(engine_for(RU).convert(TEXTS, AUTHORS))[32::33] == ["шить", "вить"]
     plain = natives(engine_for(Options("ru", adapt=False)).convert(TEXTS, AUTHORS))
     assert plain[32] == plain[65]
 
@@ -56,8 +56,8 @@ def test_an_empty_author_is_no_author():
 def test_habits_carry_over_to_a_later_batch():
     engine = engine_for(RU)
     habits = engine.convert(TEXTS, AUTHORS).habits
-    later = engine.convert(pa.array(["wina", "wina"]), pa.array(["ve", "sha"]), habits=habits)
-    assert natives(later) == ["вина", "шина"]
+    later = engine.convert(pa.array(["wit'", "wit'"]), pa.array(["ve", "sha"]), habits=habits)
+    assert natives(later) == ["вить", "шить"]
 
 
 def test_adapting_removes_errors_of_colliding_habits(typists):
@@ -85,10 +85,10 @@ def test_counts_add_across_shards_and_em_raises_the_likelihood(typists):
 def test_a_fitted_corpus_serves_as_a_pack(tmp_path):
     texts = pa.array(W_IS_SHA * 20_000)
     save_fitted(tmp_path, RU, fit_corpus(engine_for(RU).convert(texts).e_step).counts)
-    probe = pa.array(["wina"])
+    probe = pa.array(["wit'"])
     before, after = (engine_for(x).convert(probe) for x in (RU, Options(str(tmp_path))))
-    assert natives(before) == ["вина"]
-    assert natives(after) == ["шина"]
+    assert natives(before) == ["жить"]
+    assert natives(after) == ["шить"]
 
 
 def test_a_short_post_takes_its_authors_language_and_a_clear_one_keeps_its_own():
