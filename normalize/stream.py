@@ -25,6 +25,7 @@ GROUP_BYTES = 1_500_000
 _RUN_BYTES = 6 << 20
 _RUN_GROWTH, _MAX_RUN_BYTES = 1.05, 48 << 20  # each group reads from every run, so few is quicker
 _SAMPLES_A_RUN = 2048
+_EVEN_GROUPS = 4  # their number is a multiple of this, so that the threads end together
 
 Batches = Iterable[Sequence[Strings | None]]
 """Each holds texts, and may go on with their authors and their sources."""
@@ -101,7 +102,9 @@ class _Spool:
         """Each run's results."""
         samples, sizes = (np.concatenate(x) for x in zip(*self._samples, strict=True))
         order = samples.argsort(kind="stable")
-        edges = boundaries(samples[order], sizes[order], GROUP_BYTES)
+        total = int(sizes.sum())
+        count = -(-total // (_EVEN_GROUPS * GROUP_BYTES)) * _EVEN_GROUPS
+        edges = boundaries(samples[order], sizes[order], total // count + 1)
         positions = (self._numbers(run, "position") for run in range(self._runs))
         first_rows = np.array([[0, *x.searchsorted(edges), len(x)] for x in positions]).T
 

@@ -1,6 +1,8 @@
 """Remembers each distinct word's candidates, so that it is searched for only once."""
 
 import threading
+from collections import deque
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,20 +48,21 @@ class CandidateCache:
             if len(new) > _CHUNK:
                 # Words that begin alike walk the same parts of the lexicons, still cached.
                 new = new[_beginnings(keys, new).argsort()]
-            self._learn(keys.take(new), hashes[new])
+            chunks = (new[start : start + _CHUNK] for start in range(0, len(new), _CHUNK))
+            deque(map_ahead(partial(self._learn, keys, hashes), chunks, self._threads), maxlen=0)
         with self._lock:
             numbers[missing] = self._index.find(hashes[missing])
             columns: tuple[Any, ...] = (self._first, *self._flat, self._text, self._events)
             profiles = Profiles._make(column.values for column in self._profiles)
             return numbers, Candidates._make(column.values for column in columns), profiles
 
-    def _learn(self, keys: Ragged, hashes: Array) -> None:
-        starts = range(0, keys.size, _CHUNK)
-        chunks = (keys.slice(start, start + _CHUNK) for start in starts)
-        generated = map_ahead(self._generator.generate, chunks, self._threads)
-        for at, found in zip(starts, generated, strict=True):
+    def _learn(self, keys: Ragged, hashes: Array, rows: Array) -> None:
+        with self._lock:  # another thread may have come to some of them first
+            rows = rows[self._index.find(hashes[rows]) < 0]
+        if len(rows):
+            found = self._generator.generate(keys.take(rows))
             with self._lock:
-                self._keep(*found, hashes[at : at + _CHUNK])
+                self._keep(*found, hashes[rows])
 
     def _keep(self, found: Candidates, profiles: Profiles, hashes: Array) -> None:
         self._first.extend(self.size + found.first[1:])
