@@ -91,8 +91,8 @@ def main(files, lang):
     growth = two["seconds"] / two["words"] / (smallest["seconds"] / smallest["words"])
     peak = max(run["worker_bytes"] for result in results for run in result[:2]) / 1e9
     for met, line in [
-        (speedup >= 1.7, f"two workers do the sharded stages {speedup:.2f} times as fast (1.7)"),
-        (share >= 0.6, f"run reaches {share:.0%} of convert's words a second (60%)"),
+        (speedup >= 1.85, f"two workers do the sharded stages {speedup:.2f} times as fast (1.85)"),
+        (share >= 0.65, f"run reaches {share:.0%} of convert's words a second (65%)"),
         (growth <= 1, f"a word takes {growth:.2f} times as long as in the smallest file (1)"),
         (peak < 1.5, f"the largest worker took {peak:.2f} GB (1.5)"),
     ]:

@@ -32,24 +32,22 @@ SLOWER_PEERS = [
 ]
 
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def timed(*command, stdin=b"", **environment):
-    """Seconds by the clock, and peak memory in MB."""
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-            env=os.environ | environment,
-        )
-        process.stdin.write(stdin)
-        process.stdin.close()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            sys.exit(f"{command} failed:\n{errors.read().decode()}")
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
+    """Seconds by the clock, and the largest process's peak memory in MB."""
+    launcher = [sys.executable, "-c", _LAUNCHER, *command]
+    done = subprocess.run(launcher, input=stdin, capture_output=True, env=os.environ | environment)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr.decode()}")
+    return tuple(map(float, done.stdout.split()))
 
 
 def read(path):

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 from zlib import crc32
 
@@ -26,6 +27,7 @@ _SHARPNESS = 2.0  # the model allows for everyone's slips, of which one text sho
 _LAPSE = 0.002  # the weight that a consistent writer leaves to the other spellings
 _AUTHOR_STRENGTH = 0.5  # the pack's model, in counts a letter, beside a learned author's
 _UNTYPED = [*range(0x64B, 0x653), 0x640, 0x670, 0x301]  # vowel signs, tatweel and stress
+_UNTYPED_MARK = re.compile(f"[{''.join(map(chr, _UNTYPED))}]")
 _PUNCTUATION = {ord("،"): ",", ord("؛"): ";", ord("؟"): "?"}
 _POSTS_AT_ONCE = 20_000
 
@@ -140,8 +142,16 @@ def _events(pack: Pack, emission: Emission) -> list[tuple[str, str]]:
 @lru_cache
 def _word_pattern(pack: Pack) -> re.Pattern[bytes]:
     letters = pack.alphabet.letters + "".join(pack.alphabet.variants)
-    letter = "|".join(map(re.escape, sorted({*letters, *letters.upper()})))
-    return re.compile(f"(?:{letter})(?:{letter}|{'|'.join(map(chr, _UNTYPED))})*".encode())
+    letter = _any_of({*letters, *letters.upper()})
+    return re.compile(b"(?:%b)(?:%b|%b)*" % (letter, letter, _any_of(map(chr, _UNTYPED))))
+
+
+def _any_of(characters: Iterable[str]) -> bytes:
+    """A pattern over UTF-8. Classes of last bytes match much faster than a list of them all."""
+    alike = groupby(sorted(map(str.encode, characters)), lambda encoded: encoded[:-1])
+    return b"|".join(
+        b"%b[%b]" % (head, re.escape(bytes(x[-1] for x in own))) for head, own in alike
+    )
 
 
 def _type(typist: Typist, texts: list[str], random: np.random.Generator) -> list[str]:
@@ -150,9 +160,8 @@ def _type(typist: Typist, texts: list[str], random: np.random.Generator) -> list
     batch = Batch.of(Ragged.of(unicodedata.normalize("NFC", text) for text in texts))
     data = batch.text.data.tobytes()
     spans = [found.span() for found in _word_pattern(pack).finditer(batch.visible.tobytes())]
-    untyped = dict.fromkeys(_UNTYPED)
-    words = [data[start:end].decode().translate(untyped) for start, end in spans]
-    letters = pack.alphabet.encode(Ragged.of(word.lower() for word in words))
+    lines = _UNTYPED_MARK.sub("", b"\n".join([data[start:end] for start, end in spans]).decode())
+    words, letters = lines.split(), pack.alphabet.encode(Ragged.of(lines.lower().split()))
     pieces, done = [], 0
     for (start, end), word, typed in zip(
         spans, words, emission.sample(letters, random) if words else [], strict=True

@@ -105,16 +105,17 @@ class Emission:
             drawn: Array = (cumulative < random.random(table.shape[1]) * cumulative[-1]).sum(axis=0)
             return drawn
 
-        for at in range(words.lengths.max() + 1):
-            rows = np.flatnonzero(words.lengths >= at)
-            left = words.lengths[rows] - at
+        lengths = words.lengths
+        for at in range(lengths.max() + 1):
+            rows = np.flatnonzero(lengths >= at)
+            left = lengths[rows] - at
             letter = np.where(left, words.data.take(words.offsets[rows] + at, mode="clip"), 0)
             insertion = draw(self.insertion[:, before[rows], letter, filled[rows]])
             texts[rows] += typed[spellings + insertion]
             filled[rows] = insertion > 0
             for number in np.unique(letter[letter > 0]):
                 same, events = rows[letter == number], np.flatnonzero(self.letter == number)
-                last = (words.lengths[same] == at + 1).astype(int)
+                last = (lengths[same] == at + 1).astype(int)
                 event = draw(self.spelling[events][:, before[same], filled[same], last])
                 texts[same] += typed[events[event]]
             before[rows] = letter
