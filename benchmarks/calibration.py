@@ -53,7 +53,7 @@ def measured(data, name):
         chosen = best_path(lattice, posterior)
         features = post_features(lattice, tokens.first, candidates, posterior, chosen)
         pack, style = engine.offered[group.choice]
-        kind = group.decoder.emission.has_gaps, pack.manifest.styles[style].detected_as
+        kind = pack.emission(style).has_gaps, pack.manifest.styles[style].detected_as
         for post, row in zip(group.posts, features, strict=True):
             if row[0]:
                 yield name, *kind, post % 2 == 0, right_share(natives[post], references[post]), row
