@@ -192,7 +192,7 @@ class Decoder:
         return Words(batch, tokens, phrases, shapes, *self._cache.look_up(keys, hashes))
 
     def without_search(self) -> "Decoder":
-        """A copy that can only go on with words already looked up, in a tenth of the memory."""
+        """A copy that can only go on with words already looked up, and so needs little memory."""
         light = copy(self)
         del light.emission, light.tokenizer, light._generator, light._cache, light._phrases
         return light
